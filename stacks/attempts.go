@@ -76,7 +76,7 @@ func (x *execution) retry(ctx context.Context) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := x.withSession(ctx, x.attempt)
 		x.resumed = x.resumed || x.run.Work != nil
-		again := engine.IsKind(err, engine.Passing, engine.Unconfirmed)
+		again := engine.IsKind(err, engine.Transient, engine.Unconfirmed)
 		if engine.IsKind(err, engine.Crashed) {
 			crashes++
 			again = crashes < maxCrashes

@@ -36,7 +36,7 @@ func Check(ctx context.Context, e *engine.Engine, cluster *config.Cluster, limit
 	}
 	var session *engine.Session
 	started := try("plugin", func(ctx context.Context) (_ string, err error) {
-		target := engine.Target{Stack: localbackend.Stack{Project: cluster.Name, Name: "check"}, Rehearsal: true, Grace: time.Second, Log: func(string) {}}
+		target := engine.Target{Stack: localbackend.Stack{Project: cluster.Name, Name: "check"}, DryRun: true, Grace: time.Second, Log: func(string) {}}
 		if session, err = openOn(ctx, e, cluster, target); err != nil {
 			return "", err
 		}

@@ -50,7 +50,7 @@ func (x *execution) withSession(ctx context.Context, work func(context.Context) 
 		return work(ctx) // It must work when the cloud or its plugin is out of reach.
 	}
 	x.session, err = x.service.openSession(ctx, x.cluster, engine.Target{
-		Stack: stackOf(x.run), Store: x.state(), Rehearsal: x.run.Request.DryRun,
+		Stack: stackOf(x.run), Store: x.state(), DryRun: x.run.Request.DryRun,
 		Grace: time.Duration(x.config.InterruptGrace), Log: x.logLine,
 	})
 	if err != nil {

@@ -22,7 +22,7 @@ var engineErrors = map[engine.Kind]struct {
 	advice string
 }{
 	engine.Refused:     {api.CloudError, ""},
-	engine.Passing:     {api.CloudError, ""},
+	engine.Transient:   {api.CloudError, ""},
 	engine.Unconfirmed: {api.CloudError, ""},
 	engine.NotFound:    {api.CloudError, ""},
 	engine.NameTaken:   {api.CloudError, ""},

@@ -42,7 +42,7 @@ func (x *execution) derive(ctx context.Context) error {
 	if err := x.awaitImportable(ctx, cloud.Ref{ID: id}); err != nil {
 		return err
 	}
-	reading, err := x.session.Adopt(ctx, cloud.Pool{}, engine.IDs{cloud.Main: id}, generation.N)
+	reading, err := x.session.Import(ctx, cloud.Pool{}, engine.IDs{cloud.Main: id}, generation.N)
 	if err == nil {
 		err = x.note(reading)
 	}

@@ -75,7 +75,7 @@ func (x *execution) disown(ctx context.Context) error {
 		return err
 	}
 	if len(own) > 0 {
-		if _, err := x.session.Adopt(ctx, x.creation(generation.Spec), own, generation.N); err != nil {
+		if _, err := x.session.Import(ctx, x.creation(generation.Spec), own, generation.N); err != nil {
 			return err
 		}
 		generation.State = store.Gone // The next create or delete removes what the stack holds.

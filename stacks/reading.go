@@ -71,7 +71,7 @@ func (x *execution) search(ctx context.Context) (cloud.Reading, error) {
 			if part == cloud.Main {
 				continue
 			}
-			if _, err := x.session.Adopt(ctx, pool, engine.IDs{part: id}, generation.N); err != nil && !engine.IsKind(err, engine.NotFound) {
+			if _, err := x.session.Import(ctx, pool, engine.IDs{part: id}, generation.N); err != nil && !engine.IsKind(err, engine.NotFound) {
 				return cloud.Reading{}, err
 			}
 		}
@@ -81,9 +81,9 @@ func (x *execution) search(ctx context.Context) (cloud.Reading, error) {
 			return cloud.Reading{}, err
 		}
 	}
-	reading, err := x.session.Adopt(ctx, pool, found, generation.N)
+	reading, err := x.session.Import(ctx, pool, found, generation.N)
 	if engine.IsKind(err, engine.NotFound) {
-		return reading, &engine.Error{Kind: engine.Passing, Message: "the pool went while it was being read"}
+		return reading, &engine.Error{Kind: engine.Transient, Message: "the pool went while it was being read"}
 	}
 	return reading, err
 }

@@ -23,16 +23,16 @@ const (
 )
 
 // survey gives each pool a reading or an error.
-func (s *Service) survey(ctx context.Context, cluster *config.Cluster, pools []store.Pool) []*engine.Subject {
+func (s *Service) survey(ctx context.Context, cluster *config.Cluster, pools []store.Pool) []*engine.BatchItem {
 	ctx, cancel := context.WithTimeoutCause(ctx, sweepLimit, api.Errorf(api.DeadlineExceeded, "the cloud did not answer within %s", sweepLimit))
 	defer cancel()
-	subjects := make([]*engine.Subject, len(pools))
+	subjects := make([]*engine.BatchItem, len(pools))
 	for i, pool := range pools {
 		stack := localbackend.Stack{Project: pool.Cluster, Name: pool.Name}
-		subjects[i] = &engine.Subject{Stack: stack, IDs: pool.Current.IDs, Spec: pool.Current.Spec}
+		subjects[i] = &engine.BatchItem{Stack: stack, IDs: pool.Current.IDs, Spec: pool.Current.Spec}
 	}
 	session, err := s.openSession(ctx, cluster, engine.Target{
-		Stack: localbackend.Stack{Project: cluster.Name, Name: "survey"}, Rehearsal: true, Background: true,
+		Stack: localbackend.Stack{Project: cluster.Name, Name: "survey"}, DryRun: true, Background: true,
 		Grace: time.Second, Log: func(string) {},
 	})
 	if err == nil {
@@ -46,17 +46,17 @@ func (s *Service) survey(ctx context.Context, cluster *config.Cluster, pools []s
 	return subjects
 }
 
-func unread(subjects []*engine.Subject) []*engine.Subject {
-	return slices.DeleteFunc(slices.Clone(subjects), func(s *engine.Subject) bool { return s.Reading != nil || s.Err != nil })
+func unread(subjects []*engine.BatchItem) []*engine.BatchItem {
+	return slices.DeleteFunc(slices.Clone(subjects), func(s *engine.BatchItem) bool { return s.Reading != nil || s.Err != nil })
 }
 
 // isolate halves a batch that fails, until the error is one pool's own. An error
 // that it returns is the cloud's or the engine's, and stands for all that are unread.
-func isolate(ctx context.Context, session *engine.Session, subjects []*engine.Subject, fruitless *int) error {
+func isolate(ctx context.Context, session *engine.Session, subjects []*engine.BatchItem, fruitless *int) error {
 	if len(subjects) == 0 {
 		return nil
 	}
-	err := session.Survey(ctx, subjects)
+	err := session.RefreshBatch(ctx, subjects)
 	left := unread(subjects)
 	if *fruitless++; len(left) < len(subjects) {
 		*fruitless = 0

@@ -63,7 +63,7 @@ func (s *Service) sweep(ctx context.Context, cluster *config.Cluster) error {
 }
 
 // recordSurvey stores the readings of the pools that no run has touched since they were listed.
-func (s *Service) recordSurvey(ctx context.Context, cluster *config.Cluster, listed []store.Pool, subjects []*engine.Subject, nodes listing) error {
+func (s *Service) recordSurvey(ctx context.Context, cluster *config.Cluster, listed []store.Pool, subjects []*engine.BatchItem, nodes listing) error {
 	var gone []string
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		open, err := tx.OpenRuns()

@@ -16,7 +16,7 @@ import (
 func (s *Session) checkOut(ctx context.Context) (err error) {
 	if s.Store == nil {
 		files := cmp.Or(s.engine.detached, s.engine.Data).State()
-		if s.Store = files; !s.Rehearsal {
+		if s.Store = files; !s.DryRun {
 			if s.held, err = files.Hold(s.Stack); errors.Is(err, localbackend.ErrLocked) {
 				return &Error{Kind: Locked, Message: err.Error()}
 			} else if err != nil {
@@ -50,7 +50,7 @@ func (s *Session) checkIn(ctx context.Context, update localbackend.Update) error
 		return err
 	}
 	update.Checkpoint = localbackend.Scrub(update.Checkpoint, s.redact)
-	if !s.Rehearsal {
+	if !s.DryRun {
 		if err := s.Store.Save(ctx, s.Stack, update); err != nil {
 			return fmt.Errorf("save the stack: %w", err)
 		}
@@ -71,7 +71,7 @@ func (s *Session) SetAside(now time.Time) error {
 
 // drop, like a check-in, goes ahead in a run that has been canceled.
 func (s *Session) drop(fromStore func(context.Context) error) error {
-	if !s.Rehearsal {
+	if !s.DryRun {
 		if err := fromStore(context.Background()); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (s *Session) explainClient(ctx context.Context, err error) error {
 	}
 	failure := &Error{Kind: Refused, Message: sentence(s.redact(err.Error()))}
 	if passing.MatchString(err.Error()) {
-		failure.Kind = Passing
+		failure.Kind = Transient
 	}
 	return cmp.Or[error](context.Cause(ctx), failure)
 }

@@ -29,9 +29,9 @@ func TestExplain(t *testing.T) {
 		kind             Kind
 	}{
 		{"1 error occurred:\n    \t* scaleway-sdk-go: quota exceeded: provider=scaleway@1.53.0", "quota exceeded", Refused},
-		{"googleapi: Error 503: try later", "googleapi: Error 503: try later", Passing},
+		{"googleapi: Error 503: try later", "googleapi: Error 503: try later", Transient},
 		{"the size 503 is too large", "the size 503 is too large", Refused},
-		{"dial tcp: connection refused", "dial tcp: [redacted] refused", Passing},
+		{"dial tcp: connection refused", "dial tcp: [redacted] refused", Transient},
 		{"the key s3cret-key is revoked", "the key [redacted] is revoked", Refused},
 		{strings.Repeat("x", maxSentence-4) + "s3cret-key", strings.Repeat("x", maxSentence-4) + "[red…", Refused},
 		{"a pool of that name already exists", "a pool of that name already exists", NameTaken},
@@ -40,9 +40,9 @@ func TestExplain(t *testing.T) {
 		{"write web.json: no space left on device", "write web.json: no space left on device", DiskFull},
 		{": googleapi: Error 400: bad tag", "googleapi: Error 400: bad tag", Refused},
 		{"unexpected state 'CREATE_COMPLETE'", "unexpected state 'CREATE_COMPLETE'", Unconfirmed},
-		{"lookup api.scaleway.com: no such host", "lookup api.scaleway.com: no such host", Passing},
-		{"pool 1 is in a transient state: scaling", "pool 1 is in a transient state: scaling", Passing},
-		{"Cluster is running incompatible operation 1", "Cluster is running incompatible operation 1", Passing},
+		{"lookup api.scaleway.com: no such host", "lookup api.scaleway.com: no such host", Transient},
+		{"pool 1 is in a transient state: scaling", "pool 1 is in a transient state: scaling", Transient},
+		{"Cluster is running incompatible operation 1", "Cluster is running incompatible operation 1", Transient},
 		{"update failed", "the command's own error", Refused},
 	} {
 		log := strings.Split("Diagnostics:\n  pulumi:pulumi:Stack (paris-web):\n    error: "+c.diagnostic+"\n\nResources:", "\n")

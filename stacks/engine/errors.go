@@ -24,8 +24,8 @@ type Kind int
 const (
 	// Refused is any answer from the cloud or its provider that is not listed below.
 	Refused Kind = iota
-	// Passing failures may not recur: rate limits, server errors, lost connections, a cloud that is busy.
-	Passing
+	// Transient failures may not recur: rate limits, server errors, lost connections, a cloud that is busy.
+	Transient
 	// Unconfirmed means that the cloud accepted a change, and the provider did not see it through:
 	// it looked too early, gave up, or saw it fail. Only the cloud can say which.
 	Unconfirmed
@@ -68,7 +68,7 @@ var kinds = []struct {
 	{regexp.MustCompile(`(?i)already (exists|used|in use|taken)|AlreadyExists|not unique|must be unique`), NameTaken},
 	{regexp.MustCompile(`rpc error: code = Unavailable|error reading from server`), Crashed},
 	{regexp.MustCompile(`unexpected state|Error waiting for openstack_|timeout while waiting for state`), Unconfirmed},
-	{passing, Passing},
+	{passing, Transient},
 }
 
 var passing = regexp.MustCompile(`(?i)` + strings.Join([]string{

@@ -127,8 +127,8 @@ func (s *Session) Destroy(ctx context.Context) error {
 	return s.change(ctx, worker.Request{Op: worker.Destroy}, nil)
 }
 
-// Adopt adds existing resources to the stack. It writes nothing to the cloud.
-func (s *Session) Adopt(ctx context.Context, pool cloud.Pool, ids IDs, generation int) (cloud.Reading, error) {
+// Import adds existing resources to the stack. It writes nothing to the cloud.
+func (s *Session) Import(ctx context.Context, pool cloud.Pool, ids IDs, generation int) (cloud.Reading, error) {
 	state, err := s.State()
 	if err != nil {
 		return state, err

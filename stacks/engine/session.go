@@ -20,8 +20,8 @@ type Target struct {
 	PluginCommand []string
 	// Store keeps the stack. If nil, that is the data directory's file backend.
 	Store localbackend.Store
-	// Rehearsal only loads from the store: what its operations change is thrown away.
-	Rehearsal bool
+	// DryRun only loads from the store: what its operations change is thrown away.
+	DryRun bool
 	// Background yields to runs: it has processes of its own, at a low priority.
 	Background bool
 	// Grace is how long an interrupted operation has to record its step.

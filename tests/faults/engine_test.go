@@ -122,7 +122,7 @@ func twoGenerations(t *testing.T, b *bare) {
 
 	id := b.Add("third", 2)
 	spares(2, "second", "an import", func() {
-		Equal(t, "the adopted pool", must(s.Adopt(ctx, cloud.Pool{}, engine.IDs{cloud.Main: id}, 3)).Parts[cloud.Main].ID, id)
+		Equal(t, "the adopted pool", must(s.Import(ctx, cloud.Pool{}, engine.IDs{cloud.Main: id}, 3)).Parts[cloud.Main].ID, id)
 	})
 	spares(2, "second", "a destroy of the newer", func() { Check(t, s.Destroy(ctx)) })
 	s.Beside = 0

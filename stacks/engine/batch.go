@@ -13,8 +13,8 @@ import (
 	"poolkeeper/stacks/engine/worker"
 )
 
-// Subject is a pool to survey, and afterwards what became of it.
-type Subject struct {
+// BatchItem is a pool to survey, and afterwards what became of it.
+type BatchItem struct {
 	Stack localbackend.Stack
 	IDs   IDs
 	// Spec is what the pool was created with.
@@ -24,9 +24,9 @@ type Subject struct {
 	Err     error
 }
 
-// Survey reads many pools of the session's cluster in one engine run, and changes
+// RefreshBatch reads many pools of the session's cluster in one engine run, and changes
 // none of their stacks. If it fails, it may still have read some of them.
-func (s *Session) Survey(ctx context.Context, subjects []*Subject) error {
+func (s *Session) RefreshBatch(ctx context.Context, subjects []*BatchItem) error {
 	merged := localbackend.Merged{Stack: s.Stack}
 	request := worker.Request{Op: worker.Survey, Pools: make([]IDs, len(subjects))}
 	for i, subject := range subjects {
@@ -79,7 +79,7 @@ func (s *Session) Survey(ctx context.Context, subjects []*Subject) error {
 }
 
 // load returns a subject's checkpoint, if that is its own.
-func (s *Session) load(ctx context.Context, subject *Subject) ([]byte, error) {
+func (s *Session) load(ctx context.Context, subject *BatchItem) ([]byte, error) {
 	stored, err := s.Store.Load(ctx, subject.Stack)
 	if err != nil {
 		return nil, err
