@@ -27,8 +27,8 @@ import (
 	"syscall"
 )
 
-// Format is the version of the data directory's layout.
-const Format = 1
+// Format is the version of the data directory's layout and records. Every earlier one opens too.
+const Format = 2
 
 // ErrInUse means that another process holds the data directory.
 var ErrInUse = errors.New("another poolkeeper is using this data directory")
@@ -100,10 +100,19 @@ func exists(path string) bool {
 
 func (d DataDir) checkFormat() error {
 	text, err := d.Keep("format", func() string { return strconv.Itoa(Format) })
-	if err == nil && text != strconv.Itoa(Format) {
-		return fmt.Errorf("%s has data format %q and this poolkeeper reads format %d: use the release that wrote it, or a later one", d, text, Format)
+	if format, _ := strconv.Atoi(text); err == nil && (format < 1 || format > Format) {
+		return fmt.Errorf("%s has data format %q and this poolkeeper reads formats 1 to %d: "+
+			"use the release that wrote it, or a later one", d, text, Format)
 	}
 	return err
+}
+
+// MarkMigrated is called once the records have today's format, which earlier releases then refuse by name.
+func (d DataDir) MarkMigrated() error {
+	if text, err := d.Keep("format", func() string { return "" }); err != nil || text == strconv.Itoa(Format) {
+		return err
+	}
+	return WriteFile(d.path("format"), []byte(strconv.Itoa(Format)+"\n"))
 }
 
 // Keep returns the text of a private file, first writing it from generate if it is absent.

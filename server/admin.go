@@ -37,31 +37,31 @@ func (s *server) routeAdmin() {
 		})
 
 	route(s, get("listTokens", "/v1/tokens", "List tokens"), func(ctx context.Context, r request, in *PageQuery) (*body[api.Page[api.Token]], error) {
-		return respond(s.service.Tokens(ctx, r.Caller, in.paging()))
+		return respond(s.service.Auth.Tokens(ctx, r.Caller, in.paging()))
 	})
 	route(s, huma.Operation{
 		OperationID: "createToken", Method: http.MethodPost, Path: "/v1/tokens", Summary: "Issue a token",
 		RequestBody: takes[api.TokenRequest](s, true), DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, r request, _ *struct{}) (*body[api.Token], error) {
-		return respond(s.service.CreateToken(ctx, r.Caller, r.body))
+		return respond(s.service.Auth.CreateToken(ctx, r.Caller, r.body))
 	})
 	type tokenAddress struct {
 		Name string `path:"name"`
 	}
 	route(s, huma.Operation{OperationID: "revokeToken", Method: http.MethodDelete, Path: "/v1/tokens/{name}", Summary: "Revoke a token"},
 		func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
-			return nil, s.service.RevokeToken(ctx, r.Caller, in.Name)
+			return nil, s.service.Auth.RevokeToken(ctx, r.Caller, in.Name)
 		})
 	route(s, huma.Operation{
 		OperationID: "editToken", Method: http.MethodPatch, Path: "/v1/tokens/{name}", Summary: "Say whom a token belongs to",
 		RequestBody: takes[api.TokenEdit](s, true),
 	}, func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
-		return nil, s.service.EditToken(ctx, r.Caller, in.Name, r.body)
+		return nil, s.service.Auth.EditToken(ctx, r.Caller, in.Name, r.body)
 	})
 	route(s, huma.Operation{
 		OperationID: "releaseToken", Method: http.MethodPost, Path: "/v1/tokens/{name}/release", Summary: "Let a restored token work again",
 	}, func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
-		return nil, s.service.ReleaseToken(ctx, r.Caller, in.Name)
+		return nil, s.service.Auth.ReleaseToken(ctx, r.Caller, in.Name)
 	})
 
 	type auditQuery struct {
@@ -71,6 +71,6 @@ func (s *server) routeAdmin() {
 		PageQuery
 	}
 	route(s, get("listAudit", "/v1/audit", "List the audit log, newest first"), func(ctx context.Context, r request, in *auditQuery) (*body[api.Page[api.AuditEntry]], error) {
-		return respond(s.service.Audit(ctx, r.Caller, store.AuditFilter{Caller: in.Caller, Cluster: in.Cluster, Pool: in.Pool, Paging: in.paging()}))
+		return respond(s.service.Auth.Audit(ctx, r.Caller, store.AuditFilter{Caller: in.Caller, Cluster: in.Cluster, Pool: in.Pool, Paging: in.paging()}))
 	})
 }

@@ -28,7 +28,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 		if token, ok := keyless.Parse(secret); ok {
 			return pipelines.Authenticate(ctx, token)
 		}
-		return s.service.Authenticate(ctx, secret, "rest")
+		return s.service.Auth.Authenticate(ctx, secret, "rest")
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasPrefix(r.URL.Path, "/v1/") && r.URL.Path != metricsPath {

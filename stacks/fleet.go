@@ -2,11 +2,14 @@ package stacks
 
 import (
 	"context"
-	"slices"
+
+	dto "github.com/prometheus/client_model/go"
 
 	"poolkeeper/programs/schema"
 	"poolkeeper/stacks/access"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/metrics"
+	"poolkeeper/stacks/pool"
 	"poolkeeper/stacks/store"
 )
 
@@ -30,7 +33,7 @@ func (s *Service) Figures(caller access.Caller, filter store.PoolFilter) (Figure
 	if err := checkSearch(filter); err != nil {
 		return sum, err
 	}
-	tallies, err := s.db.Tallies(caller.Grants, filter)
+	tallies, err := s.env.DB.Tallies(caller.Grants, filter)
 	for _, t := range tallies {
 		sum.Pools += t.Pools
 		sum.Nodes += t.Nodes
@@ -54,20 +57,30 @@ func checkSearch(filter store.PoolFilter) error {
 
 // Price returns what one node costs a month, if the cluster's config says.
 func (s *Service) Price(cluster, machineType string) (float64, bool) {
-	p := planner{cluster: s.Config().Clusters[cluster], pool: &store.Pool{}}
-	if p.cluster == nil {
+	resolver := pool.Resolver{Pool: &pool.Pool{}, Cluster: s.Config().Clusters[cluster]}
+	if resolver.Cluster == nil {
 		return 0, false
 	}
-	return p.price(machineType)
+	return resolver.Price(machineType)
 }
 
 // History lists a pool's latest runs, newest first, without previews and without
 // those of an earlier pool of the same name.
-func (s *Service) History(ctx context.Context, caller access.Caller, cluster, name string) ([]api.Run, error) {
-	pool, err := s.Pool(ctx, caller, cluster, name)
+func (s *Service) History(ctx context.Context, caller access.Caller, cluster, name string) (history []api.Run, _ error) {
+	p, err := s.Pool(ctx, caller, cluster, name)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.db.RunsWithoutPreviews(cluster, name, historyLength)
-	return slices.DeleteFunc(s.maskRuns(caller, runs), func(run api.Run) bool { return run.CreatedAt.Before(pool.CreatedAt) }), err
+	runs, err := s.env.DB.RunsWithoutPreviews(cluster, name, historyLength)
+	for _, r := range runs {
+		if !r.CreatedAt.Before(p.CreatedAt) {
+			history = append(history, s.showRun(caller, &r))
+		}
+	}
+	return history, err
+}
+
+// Metrics gathers all that the caller may see.
+func (s *Service) Metrics(caller access.Caller) ([]*dto.MetricFamily, error) {
+	return metrics.Gather(s.env.DB.Queries, s.Config().ClusterNames(), caller)
 }

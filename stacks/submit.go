@@ -4,46 +4,71 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
 
+	"poolkeeper/programs"
 	"poolkeeper/programs/schema"
 	"poolkeeper/programs/spec"
 	"poolkeeper/stacks/access"
 	"poolkeeper/stacks/api"
-	"poolkeeper/stacks/config"
+	"poolkeeper/stacks/auth"
+	"poolkeeper/stacks/engine"
+	"poolkeeper/stacks/mask"
+	"poolkeeper/stacks/plan"
+	"poolkeeper/stacks/pool"
+	"poolkeeper/stacks/run"
 	"poolkeeper/stacks/store"
 )
-
-// Submission asks for a run.
-type Submission struct {
-	Cluster, Pool string
-	Action        api.Action
-	// Body is YAML or JSON: the spec, patch, api.Scale, api.Rollback or api.Import that Action takes.
-	Body []byte
-	api.Options
-	// Team owns a new pool. It may be left out by a caller who has only one.
-	Team string
-	// IdempotencyKey, if set, makes the same submission by the same caller return the same run.
-	IdempotencyKey string
-}
 
 // Submit checks a request, and stores and queues its run. What can be refused
 // without asking the cloud is refused here; the run checks again when it starts.
 func (s *Service) Submit(ctx context.Context, caller access.Caller, sub Submission) (*api.Run, error) {
-	if err := s.throttleRuns(caller); err != nil {
+	if err := s.Auth.ThrottleWrites(caller, "runs"); err != nil {
 		return nil, err
 	}
-	run := &store.Run{Cluster: sub.Cluster, Pool: sub.Pool, Team: sub.Team, RetryKey: retryKey(caller, sub.IdempotencyKey)}
-	// Parsed before the transaction, which everyone else waits for.
-	cluster, err := s.clusterFor(caller, sub.Cluster)
+	r := &run.Run{Cluster: sub.Cluster, Pool: sub.Pool, Team: sub.Team, RetryKey: retryKey(caller, sub.IdempotencyKey)}
+	cluster, err := s.Auth.ClusterFor(caller, sub.Cluster)
 	if err == nil {
-		run.Request, err = readRequest(cluster.Program(), sub)
+		r.Request, err = readRequest(cluster.Program(), sub)
 	}
-	if err = cmp.Or(err, spec.CheckName("pool", sub.Pool)); err != nil {
-		return nil, s.Refuse(ctx, caller, api.AuditEntry{Action: string(sub.Action), Cluster: sub.Cluster, Pool: sub.Pool}, err)
+	if err == nil {
+		err = spec.CheckName("pool", sub.Pool)
 	}
-	return s.enqueue(ctx, caller, run)
+	if err != nil {
+		return nil, s.Auth.Refuse(ctx, caller, api.AuditEntry{Action: string(sub.Action), Cluster: sub.Cluster, Pool: sub.Pool}, err)
+	}
+	return s.enqueue(ctx, caller, r)
+}
+
+// Apply starts the run that a preview stands for. It applies that preview's plan or nothing, and asking
+// twice gives the same run. consent supplies what may be allowed, beside any that the preview had.
+func (s *Service) Apply(ctx context.Context, caller access.Caller, id string, consent api.Options) (*api.Run, error) {
+	if err := s.Auth.ThrottleWrites(caller, "runs"); err != nil {
+		return nil, err
+	}
+	r, err := s.runOfPreview(caller, id, consent)
+	if err != nil {
+		return nil, s.Auth.Refuse(ctx, caller, api.AuditEntry{Action: "apply", Run: id}, err)
+	}
+	return s.enqueue(ctx, caller, r)
+}
+
+func (s *Service) runOfPreview(caller access.Caller, id string, consent api.Options) (*run.Run, error) {
+	preview, err := visibleRun(s.env.DB.Queries, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	request := preview.Request
+	if !request.DryRun || preview.Status != api.RunSucceeded || request.Action == api.ActionReapply {
+		return nil, api.Errorf(api.Conflict, "run %s is not a successful preview of a change", id)
+	}
+	request.DryRun, request.Replace = false, cmp.Or(consent.Replace, request.Replace)
+	request.AllowControlPlaneLoss = request.AllowControlPlaneLoss || consent.AllowControlPlaneLoss
+	request.SkipDrain, request.Revive = request.SkipDrain || consent.SkipDrain, request.Revive || consent.Revive
+	return &run.Run{
+		Cluster: preview.Cluster, Pool: preview.Pool, Team: preview.Team, Request: request, RetryKey: id,
+		Plan: preview.Plan, Spec: preview.Spec, PoolVersion: preview.PoolVersion, Pinned: true,
+	}, checkOptions(request.Options)
 }
 
 // retryKey keeps one caller's idempotency keys apart from another's.
@@ -55,55 +80,79 @@ func retryKey(caller access.Caller, idempotencyKey string) string {
 }
 
 // enqueue stores a run that has its pool and request, on the caller's behalf.
-func (s *Service) enqueue(ctx context.Context, caller access.Caller, run *store.Run) (*api.Run, error) {
-	action := string(run.Request.Action)
-	if run.Request.DryRun {
-		action = "preview " + action
+func (s *Service) enqueue(ctx context.Context, caller access.Caller, r *run.Run) (*api.Run, error) {
+	entry := api.AuditEntry{
+		Action: string(r.Request.Action), Cluster: r.Cluster, Pool: r.Pool, Detail: string(spec.MustJSON(r.Request)),
 	}
-	entry := api.AuditEntry{Action: action, Cluster: run.Cluster, Pool: run.Pool, Detail: string(spec.MustJSON(run.Request))}
+	if r.Request.DryRun {
+		entry.Action = "preview " + entry.Action
+	}
 	// Planned before the transaction, which everyone else waits for. A repeat gets its run whatever this says.
-	refusal := s.precheck(caller, *run)
-	err := s.audited(ctx, caller, entry, func(tx *store.Tx, entry *api.AuditEntry) error {
-		earlier, err := repeated(tx, caller, run)
+	refusal := s.admit(caller, *r)
+	err := s.Auth.Audited(ctx, caller, entry, func(tx *store.Tx, entry *api.AuditEntry) error {
+		earlier, err := repeated(tx, caller, r)
 		switch {
 		case err != nil || earlier != nil:
-		case s.draining.Load():
-			err = errShuttingDown
+		case s.Scheduler.Draining.Load():
+			err = api.ErrShuttingDown
 		case refusal != nil:
 			err = refusal
 		default:
-			err = s.admit(tx, caller, run)
+			err = s.store(tx, caller, r)
 		}
 		if err != nil {
 			return err
 		}
-		entry.Run = cmp.Or(earlier, run).ID
-		run, err = tx.Run(entry.Run)
+		entry.Run = cmp.Or(earlier, r).ID
+		r, err = tx.Run(entry.Run)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return new(s.maskFor(caller, run.Cluster, run.Team).run(run.Run)), nil
+	return new(s.showRun(caller, r)), nil
+}
+
+// admit plans the request against the last reading of the pool.
+func (s *Service) admit(caller access.Caller, r run.Run) error {
+	db := s.env.DB.Queries
+	// The queue is read first, so that a run which ends meanwhile cannot leave a stale record looking settled.
+	queue, err := db.Queue(r.Cluster, r.Pool)
+	if err != nil {
+		return err
+	}
+	f, err := s.authorize(db, caller, &r)
+	if err != nil {
+		return err
+	}
+	if f, err = db.Gather(f); err != nil {
+		return err
+	}
+	f.Queue = append(queue, f.Queue...)
+	if err := plan.Admit(f); err != nil {
+		return mask.Error(s.Explain(err), engine.Hider(f.Secrets(), programs.Hidden))
+	}
+	return nil
 }
 
 // repeated returns the run that an earlier try of the same request stored.
-func repeated(tx *store.Tx, caller access.Caller, run *store.Run) (*store.Run, error) {
-	if run.RetryKey == "" {
+func repeated(tx *store.Tx, caller access.Caller, r *run.Run) (*run.Run, error) {
+	if r.RetryKey == "" {
 		return nil, nil
 	}
-	earlier, err := tx.RunByRetryKey(run.RetryKey)
+	earlier, err := tx.RunByRetryKey(r.RetryKey)
 	if earlier == nil {
 		return nil, err
 	}
-	if earlier.Cluster != run.Cluster || earlier.Pool != run.Pool || run.Team != "" && run.Team != earlier.Team || !sameJSON(earlier.Request, run.Request) {
+	samePool := earlier.Cluster == r.Cluster && earlier.Pool == r.Pool && (r.Team == "" || r.Team == earlier.Team)
+	if !samePool || !spec.SameJSON(earlier.Request, r.Request) {
 		return nil, schema.Invalid("Idempotency-Key", "this key was used for a different request")
 	}
-	return earlier, require(caller, roleFor(run.Request), earlier.Team, earlier.Cluster)
+	return earlier, auth.Require(caller, auth.RoleFor(r.Request), earlier.Team, earlier.Cluster)
 }
 
-func (s *Service) admit(tx *store.Tx, caller access.Caller, run *store.Run) error {
-	cluster, pool, err := s.authorize(tx.Queries, caller, run)
+func (s *Service) store(tx *store.Tx, caller access.Caller, r *run.Run) error {
+	f, err := s.authorize(tx.Queries, caller, r)
 	if err != nil {
 		return err
 	}
@@ -111,99 +160,46 @@ func (s *Service) admit(tx *store.Tx, caller access.Caller, run *store.Run) erro
 	if err != nil {
 		return err
 	}
-	run.ID, run.Sandbox = "run-"+strings.ToLower(rand.Text()[:16]), cluster.IsSandbox()
-	run.CreatedAt, run.Log = s.now(), "/v1/runs/"+run.ID+"/log"
-	if err := checkBacklog(open, run); err != nil {
+	if err := run.CheckBacklog(open, r); err != nil {
 		return err
 	}
-	if !run.Request.DryRun {
-		// A new pool has a record from now on, which reserves its name for its team.
-		if err := tx.SavePool(pool); err != nil {
+	// A new pool has a record from now on, which reserves its name for its team.
+	if !r.Request.DryRun && f.Pool.Current == nil {
+		if err := tx.SavePool(f.Pool); err != nil {
 			return err
 		}
 	}
-	return s.park(tx, run, api.RunQueued)
+	r.ID, r.Sandbox = "run-"+strings.ToLower(rand.Text()[:16]), f.Cluster.IsSandbox()
+	return s.Scheduler.Move(tx, r, run.Enqueue)
 }
 
-// authorize checks the caller's role for the run's team, and records on the run who asked.
-func (s *Service) authorize(q store.Queries, caller access.Caller, run *store.Run) (*config.Cluster, *store.Pool, error) {
-	cluster, err := s.clusterFor(caller, run.Cluster)
-	if err != nil {
-		return nil, nil, err
+// authorize settles the run's team, checks the caller's role there, and records on the run who asked.
+// The facts have the pool's record, or a new one if the request can create it.
+func (s *Service) authorize(q store.Queries, caller access.Caller, r *run.Run) (f plan.Facts, err error) {
+	f.Run, f.Now = r, s.Now()
+	if f.Cluster, err = s.Auth.ClusterFor(caller, r.Cluster); err != nil {
+		return f, err
 	}
-	pool, err := s.poolFor(q, caller, cluster, run)
-	if err != nil {
-		return nil, nil, err
-	}
-	run.Kind, run.RequestedBy, run.Door = run.Request.Kind(), caller.Name, caller.Door
-	run.ByAdmin = caller.Has(access.Admin, run.Team, run.Cluster)
-	return cluster, pool, require(caller, roleFor(run.Request), run.Team, run.Cluster)
-}
-
-// poolFor settles the run's team. It returns the pool's record, or a new one if the request can create it.
-func (s *Service) poolFor(q store.Queries, caller access.Caller, cluster *config.Cluster, run *store.Run) (*store.Pool, error) {
-	pool, err := q.Pool(run.Cluster, run.Pool)
-	switch {
+	role := auth.RoleFor(r.Request)
+	switch f.Pool, err = q.Pool(r.Cluster, r.Pool); {
 	case err != nil:
-		return nil, err
-	case pool != nil && caller.Has(access.Viewer, pool.Team, run.Cluster):
-		if run.Team != "" && run.Team != pool.Team {
-			return nil, api.Errorf(api.Conflict, "pool %s belongs to team %s", run.Pool, pool.Team)
+		return f, err
+	case f.Pool != nil && caller.Has(access.Viewer, f.Pool.Team, r.Cluster):
+		if r.Team != "" && r.Team != f.Pool.Team {
+			return f, api.Errorf(api.Conflict, "pool %s belongs to team %s", r.Pool, f.Pool.Team)
 		}
-		run.Team = pool.Team
-	case !creates(run.Request):
-		return nil, errNoPool(run.Cluster, run.Pool)
-	case pool != nil:
-		return nil, api.Errorf(api.Forbidden, "the name %s on cluster %s belongs to another team", run.Pool, run.Cluster)
+		r.Team = f.Pool.Team
+	case !r.Request.Creates():
+		return f, api.NoPool(r.Cluster, r.Pool)
+	case f.Pool != nil:
+		return f, api.Errorf(api.Forbidden, "the name %s on cluster %s belongs to another team", r.Pool, r.Cluster)
 	default:
-		if run.Team, err = teamFor(caller, roleFor(run.Request), run.Team, run.Cluster); err != nil {
-			return nil, err
+		if r.Team, err = auth.TeamFor(caller, role, r.Team, r.Cluster); err != nil {
+			return f, err
 		}
-		pool = s.newPool(cluster, run)
+		f.Pool = pool.New(f.Cluster, r.Pool, r.Team, f.Now)
 	}
-	return pool, nil
-}
-
-func creates(request api.Request) bool {
-	return request.Action == api.ActionPut || request.Action == api.ActionImport
-}
-
-func (s *Service) newPool(cluster *config.Cluster, run *store.Run) *store.Pool {
-	return &store.Pool{Home: homeOf(cluster), DefaultZones: cluster.Zones,
-		Cluster: run.Cluster, Name: run.Pool, Team: run.Team, Provider: cluster.Provider, Sandbox: cluster.IsSandbox(),
-		Status: api.PoolCreating, Drift: []spec.Change{}, CreatedAt: s.now(), UpdatedAt: s.now()}
-}
-
-// precheck plans the request against the last reading of the pool. If other runs
-// come first, that says nothing, and only what is wrong in any case is refused.
-func (s *Service) precheck(caller access.Caller, run store.Run) error {
-	// The runs are read first, so that one which ends meanwhile cannot leave a stale record looking settled.
-	open, err := openRunsOf(s.db.Queries, run.Cluster, run.Pool)
-	if err != nil {
-		return err
-	}
-	cluster, pool, err := s.authorize(s.db.Queries, caller, &run)
-	if err != nil {
-		return err
-	}
-	p := planner{q: s.db.Queries, config: s.Config(), cluster: cluster, pool: pool, run: &run, now: s.now()}
-	if err := p.checkFreeze(decision{}); err != nil {
-		return err
-	}
-	unsettled := pool.Live == nil && pool.Current.Claims() || p.failedToCreate() ||
-		slices.ContainsFunc(open, func(r store.OpenRun) bool { return r.Changes(pool) && r.Status != api.RunAwaitingApproval })
-	// Nobody hears a timer's refusal, so it gets a run to fail in. What a repair leaves undone shows as drift.
-	if unsettled || run.Timer != "" && run.Timer != store.Repair {
-		return p.checkAlone()
-	}
-	d, err := p.decide()
-	if err != nil {
-		return concealed(s.Explain(err), p.concealer())
-	}
-	return p.checkFreeze(d)
-}
-
-func openRunsOf(q store.Queries, cluster, pool string) ([]store.OpenRun, error) {
-	open, err := q.OpenRuns()
-	return slices.DeleteFunc(open, func(r store.OpenRun) bool { return r.Cluster != cluster || r.Pool != pool }), err
+	r.RequestedBy, r.Door = caller.Name, caller.Door
+	r.ByAdmin, r.ByViewer = caller.Has(access.Admin, r.Team, r.Cluster), !caller.Has(access.Operator, r.Team, r.Cluster)
+	return f, auth.Require(caller, role, r.Team, r.Cluster)
 }

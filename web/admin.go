@@ -12,7 +12,7 @@ import (
 )
 
 func (v *visit) audit() error {
-	entries, err := v.service.Audit(v.r.Context(), v.session.Caller, store.AuditFilter{
+	entries, err := v.service.Auth.Audit(v.r.Context(), v.session.Caller, store.AuditFilter{
 		Caller: strings.TrimSpace(v.param("caller")), Cluster: v.name("cluster"), Pool: v.name("pool"), Paging: v.paging(),
 	})
 	if err != nil {
@@ -44,7 +44,7 @@ func (v *visit) tokens() error {
 			doc = form.Document{}
 		}
 	}
-	if page.Tokens, err = v.service.Tokens(v.r.Context(), v.session.Caller, v.paging()); err != nil {
+	if page.Tokens, err = v.service.Auth.Tokens(v.r.Context(), v.session.Caller, v.paging()); err != nil {
 		return err
 	}
 	page.Fields = form.Layout{Schema: tokenSchema, First: []string{"role", "team"}, Problems: v.problems(failure)}.Fields(doc)
@@ -56,7 +56,7 @@ func (v *visit) createToken(doc form.Document) (*api.Token, error) {
 	if err != nil {
 		return nil, err
 	}
-	token, err := v.service.CreateToken(v.r.Context(), v.session.Caller, []byte(text))
+	token, err := v.service.Auth.CreateToken(v.r.Context(), v.session.Caller, []byte(text))
 	if err != nil {
 		return nil, err
 	}

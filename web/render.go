@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"poolkeeper/server/signin"
-	"poolkeeper/stacks"
 	"poolkeeper/stacks/access"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/auth"
 	"poolkeeper/stacks/store"
 )
 
@@ -47,7 +47,7 @@ func (p *Pages) parseTemplates() templates {
 // frame is what every template is given.
 type frame struct {
 	Name, Title string
-	Session     stacks.Session
+	Session     auth.Session
 	FormToken   string
 	Query       url.Values
 	// Waiting and Paused are the first few runs that wait for approval, and that have stopped half-way.

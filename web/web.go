@@ -12,6 +12,7 @@ import (
 	"poolkeeper/server/signin"
 	"poolkeeper/stacks"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/auth"
 	"poolkeeper/stacks/store"
 )
 
@@ -75,8 +76,8 @@ func New(service *stacks.Service, log *slog.Logger) *Pages {
 	p.private("GET /audit", (*visit).audit)
 	p.private("GET /tokens", (*visit).tokens)
 	p.private("POST /tokens", (*visit).tokens)
-	p.private("POST /tokens/{name}/revoke", changeToken(service.RevokeToken))
-	p.private("POST /tokens/{name}/release", changeToken(service.ReleaseToken))
+	p.private("POST /tokens/{name}/revoke", changeToken(service.Auth.RevokeToken))
+	p.private("POST /tokens/{name}/release", changeToken(service.Auth.ReleaseToken))
 	return p
 }
 
@@ -93,7 +94,7 @@ type visit struct {
 	*Pages
 	w       http.ResponseWriter
 	r       *http.Request
-	session stacks.Session
+	session auth.Session
 }
 
 // public adds a route whose errors become pages.
@@ -118,7 +119,7 @@ func (p *Pages) private(pattern string, handle func(*visit) error) {
 		}
 		if v.posted() {
 			if err := signin.CheckFormToken(v.session, v.r.PostForm.Get("_token")); err != nil {
-				return p.service.Refuse(v.r.Context(), v.session.Caller, api.AuditEntry{Action: "post form", Detail: v.r.URL.Path}, err)
+				return p.service.Auth.Refuse(v.r.Context(), v.session.Caller, api.AuditEntry{Action: "post form", Detail: v.r.URL.Path}, err)
 			}
 		}
 		return handle(v)

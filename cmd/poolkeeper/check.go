@@ -16,6 +16,7 @@ import (
 
 	"poolkeeper/localbackend"
 	"poolkeeper/stacks"
+	"poolkeeper/stacks/check"
 	"poolkeeper/stacks/engine"
 )
 
@@ -44,7 +45,7 @@ func checkCommand() *cobra.Command {
 			if err := borrowPlugins(f.data.DataDir, options.Data); err != nil {
 				return err
 			}
-			return check(ctx, options, limit)
+			return checkAll(ctx, options, limit)
 		},
 	}
 	f.data.addTo(cmd)
@@ -67,13 +68,13 @@ func borrowPlugins(from, to localbackend.DataDir) error {
 	return err
 }
 
-// check prints a line for each check, and fails if any of them does.
-func check(ctx context.Context, options stacks.Options, limit time.Duration) error {
+// checkAll prints a line for each check, and fails if any of them does.
+func checkAll(ctx context.Context, options stacks.Options, limit time.Duration) error {
 	names, width, failures := options.Config.ClusterNames(), 0, 0
 	for _, name := range names {
 		width = max(width, len(name))
 	}
-	say := func(cluster string, v stacks.Verdict) {
+	say := func(cluster string, v check.Verdict) {
 		outcome, text := "ok", v.Passed
 		if v.Err != nil {
 			outcome, text = "FAIL", strings.Join(strings.Fields(v.Err.Error()), " ")
@@ -81,14 +82,14 @@ func check(ctx context.Context, options stacks.Options, limit time.Duration) err
 		}
 		fmt.Printf("%-4s  %-*s  %-10s  %s\n", outcome, width, cluster, v.Subject, text)
 	}
-	say("-", stacks.Verdict{Subject: "config", Passed: "valid"})
+	say("-", check.Verdict{Subject: "config", Passed: "valid"})
 	e, err := engine.NewDetached(options.Options)
 	if err != nil {
 		return err
 	}
 	defer e.Close()
 	for _, name := range names {
-		err := stacks.Check(ctx, e, options.Config.Clusters[name], limit, func(v stacks.Verdict) { say(name, v) })
+		err := check.Cluster(ctx, e, options.Config.Clusters[name], limit, func(v check.Verdict) { say(name, v) })
 		if err = errors.Join(err, context.Cause(ctx)); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"poolkeeper/localbackend"
 	"poolkeeper/stacks"
+	"poolkeeper/stacks/auth"
 )
 
 // dataFlag is --data, made absolute.
@@ -43,7 +44,7 @@ func (d *dataFlag) addSecrets(options *stacks.Options) (err error) {
 		return err
 	}
 	if options.Key, err = d.Unlock(options.Key.Passphrase); err == nil && options.AdminToken == "" {
-		options.AdminToken, err = d.Keep(adminTokenFile, stacks.NewSecret)
+		options.AdminToken, err = d.Keep(adminTokenFile, auth.NewSecret)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"poolkeeper/localbackend"
 	"poolkeeper/stacks"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/maintenance"
 )
 
 func backupCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func backupCommand() *cobra.Command {
 			if databaseURL() != "" || data.IsShared() {
 				return errors.New("the records and the state are in PostgreSQL: back that database up with pg_dump")
 			}
-			if err := stacks.Backup(cmd.Context(), data.DataDir, args[0]); err != nil {
+			if err := maintenance.Backup(cmd.Context(), data.DataDir, args[0]); err != nil {
 				return err
 			}
 			fmt.Printf("Wrote %s. Restoring it takes the passphrase, which it does not hold: keep that somewhere else.\n", args[0])
@@ -66,12 +67,12 @@ func (f serveFlags) restore(ctx context.Context, archive string) (err error) {
 	defer func() { err = errors.Join(err, release()) }()
 	var canceled []api.Run
 	if options.DatabaseURL = databaseURL(); options.DatabaseURL == "" {
-		if canceled, err = stacks.Restore(ctx, f.data.DataDir, archive, os.Getenv("POOLKEEPER_PASSPHRASE"), options.Config); err == nil {
+		if canceled, err = maintenance.Restore(ctx, f.data.DataDir, archive, os.Getenv("POOLKEEPER_PASSPHRASE"), options.Config); err == nil {
 			fmt.Printf("Restored %s into %s. ", archive, f.data.DataDir)
 			err = f.complete(&options)
 		}
 	} else if err = f.complete(&options); err == nil {
-		canceled, err = stacks.RestoreShared(ctx, options.DatabaseURL, options.Key.Passphrase, options.Config)
+		canceled, err = maintenance.RestoreShared(ctx, options.DatabaseURL, options.Key.Passphrase, options.Config)
 	}
 	if err != nil {
 		return err
@@ -81,9 +82,9 @@ func (f serveFlags) restore(ctx context.Context, archive string) (err error) {
 	if err != nil {
 		return err
 	}
-	findings, err := service.Survey(ctx)
+	findings, err := service.RefreshRestored(ctx)
 	if err == nil {
-		fmt.Print(stacks.RestoreReport(canceled, findings))
+		fmt.Print(maintenance.RestoreReport(canceled, findings))
 	}
 	service.Drain(ctx)
 	return errors.Join(err, service.Shutdown())
@@ -104,7 +105,7 @@ func (d *dataFlag) reencrypt(ctx context.Context, next string) (result localback
 		if next == "" {
 			return result, errors.New("with POOLKEEPER_DATABASE_URL, set POOLKEEPER_NEW_PASSPHRASE too: there is nowhere to keep a generated one")
 		}
-		return stacks.RekeyShared(ctx, databaseURL(), os.Getenv("POOLKEEPER_PASSPHRASE"), next)
+		return maintenance.RekeyShared(ctx, databaseURL(), os.Getenv("POOLKEEPER_PASSPHRASE"), next)
 	}
 	if err := d.CheckAlone(); err != nil {
 		return result, err

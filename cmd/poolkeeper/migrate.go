@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"poolkeeper/localbackend"
-	"poolkeeper/stacks"
 	"poolkeeper/stacks/engine"
+	"poolkeeper/stacks/maintenance"
 )
 
 // databaseURL has no flag, since any user of the machine can read a command line.
@@ -33,7 +33,7 @@ func (d *dataFlag) migrate(ctx context.Context) error {
 	if d.Check() != nil && d.IsShared() {
 		return fmt.Errorf("the records of %s are in PostgreSQL already", d)
 	}
-	if err := d.whileStopped(func(key localbackend.Key) error { return stacks.Migrate(ctx, d.DataDir, key, databaseURL()) }); err != nil {
+	if err := d.whileStopped(func(key localbackend.Key) error { return maintenance.Migrate(ctx, d.DataDir, key, databaseURL()) }); err != nil {
 		return err
 	}
 	fmt.Printf("Moved the records and state of %s to PostgreSQL. Give every replica POOLKEEPER_DATABASE_URL, POOLKEEPER_PASSPHRASE and "+

@@ -25,6 +25,7 @@ import (
 	"poolkeeper/stacks"
 	"poolkeeper/stacks/config"
 	"poolkeeper/stacks/engine"
+	"poolkeeper/stacks/scheduler"
 	"poolkeeper/web"
 )
 
@@ -51,7 +52,7 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.pluginDir, "plugin-dir", "", "take the provider plugins from `DIR`, and download none")
 	cmd.Flags().StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with this certificate `FILE`")
 	cmd.Flags().StringVar(&f.tlsKey, "tls-key", "", "the certificate's key `FILE`")
-	cmd.Flags().DurationVar(&f.lease, "lease", stacks.DefaultLease, "how long a replica may be silent before the others take over its runs")
+	cmd.Flags().DurationVar(&f.lease, "lease", scheduler.DefaultLease, "how long a replica may be silent before the others take over its runs")
 	cmd.MarkFlagsOneRequired("config", "sandbox")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd

@@ -12,6 +12,7 @@ import (
 
 	"poolkeeper/stacks"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/auth"
 	"poolkeeper/stacks/config"
 	"poolkeeper/stacks/smoke"
 )
@@ -60,7 +61,7 @@ func (f serveFlags) smoke(ctx context.Context, cluster, specPath string) (err er
 	if err != nil {
 		return fmt.Errorf("%s: %w", specPath, err)
 	}
-	if err := check(ctx, options, checkLimit); err != nil {
+	if err := checkAll(ctx, options, checkLimit); err != nil {
 		return err
 	}
 	fmt.Printf("\nTrying the pool %s, with its records in %s.\n\n", test.Pool, dir)
@@ -73,7 +74,7 @@ func (f serveFlags) privately(ctx context.Context, options stacks.Options, work 
 	for _, cluster := range options.Config.Clusters {
 		cluster.Approval = api.ApproveNever
 	}
-	options.AdminToken = stacks.NewSecret()
+	options.AdminToken = auth.NewSecret()
 	release, err := f.data.Acquire()
 	if err != nil {
 		return err

@@ -1,6 +1,6 @@
 package spec
 
-// Phase is a stored step of a run.
+// Phase is the part of its work that a run is in.
 type Phase string
 
 // The phases. While reading, nothing has been changed.

@@ -17,6 +17,16 @@ type Plan struct {
 	ControlPlaneLoss string     `json:"controlPlaneLoss,omitempty" doc:"The field that makes the nodes that would go part of the control plane. Applying it takes allowControlPlaneLoss."`
 	ExpiredAt        time.Time  `json:"expiredAt,omitzero" doc:"When a pool with this same spec expired. Creating it again takes revive."`
 	Cost             *Cost      `json:"monthlyCost,omitempty" doc:"Present where the cluster has a price for the machine types involved."`
+	Refusals         []Refusal  `json:"refusals,omitzero" doc:"Every reason for which applying the plan would be refused."`
+	NeedsApproval    bool       `json:"needsApproval" doc:"Applying the plan waits for a second person."`
+	Notes            []string   `json:"notes,omitempty" doc:"What the request might be expected to change, and does not."`
+}
+
+// Refusal is an error that applying a plan would meet.
+type Refusal struct {
+	Code   string          `json:"code"`
+	Detail string          `json:"detail"`
+	Errors schema.Problems `json:"errors,omitempty" doc:"Each field at fault."`
 }
 
 // Change is one field's move from one value to another. Null means unset.

@@ -3,6 +3,7 @@
 package spec
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -100,6 +101,9 @@ func MustJSON(value any) json.RawMessage {
 	}
 	return encoded
 }
+
+// SameJSON reports whether two values encode alike.
+func SameJSON[T any](a, b T) bool { return bytes.Equal(MustJSON(a), MustJSON(b)) }
 
 // common is Spec without its JSON methods.
 type common Spec

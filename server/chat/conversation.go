@@ -42,7 +42,7 @@ var errReplayed = api.Errorf(api.Conflict, "this request has been received befor
 func (b *Bots) converse(ctx context.Context, r request) *answer {
 	caller, known := b.service.Config().Chat.Caller(r.Door, r.User)
 	refuse := func(err error) *answer { return &answer{message: refusal(b.service.Explain(err))} }
-	if err := b.service.Throttle(caller); err != nil {
+	if err := b.service.Auth.Throttle(caller); err != nil {
 		return refuse(err)
 	}
 	signIn := api.AuditEntry{Action: "sign in"}
@@ -50,14 +50,14 @@ func (b *Bots) converse(ctx context.Context, r request) *answer {
 	case err != nil:
 		return refuse(err)
 	case !isNew:
-		b.log.Warn("chat request refused", "door", r.Door, "error", b.service.Refuse(ctx, caller, signIn, errReplayed))
+		b.log.Warn("chat request refused", "door", r.Door, "error", b.service.Auth.Refuse(ctx, caller, signIn, errReplayed))
 		return nil
 	case !known:
-		return refuse(b.service.Refuse(ctx, caller, signIn, api.Errorf(api.Unauthenticated,
+		return refuse(b.service.Auth.Refuse(ctx, caller, signIn, api.Errorf(api.Unauthenticated,
 			"poolkeeper does not know you: ask its operator to add your %s ID, %.40s, under chat.people", r.Door, r.User)))
 	}
 	if err := b.service.CheckChatCaller(caller); err != nil {
-		return refuse(b.service.Refuse(ctx, caller, signIn, err))
+		return refuse(b.service.Auth.Refuse(ctx, caller, signIn, err))
 	}
 	t := &turn{service: b.service, caller: caller, origin: r.ChatOrigin}
 	reply, err := t.take(ctx, r)

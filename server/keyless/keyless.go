@@ -61,14 +61,14 @@ func (a *Authenticator) Authenticate(ctx context.Context, token Token) (access.C
 	if i := slices.IndexFunc(rules, job.matches); i >= 0 {
 		caller := job.caller(rules[i])
 		caller.Recheck = func() error { return a.checkStands(rules[i]) }
-		return caller, a.service.Throttle(caller)
+		return caller, a.service.Auth.Throttle(caller)
 	}
 	stranger := access.Caller{Name: unmatched, Door: door}
-	if err := a.service.Throttle(stranger); err != nil {
+	if err := a.service.Auth.Throttle(stranger); err != nil {
 		return access.Caller{}, err
 	}
 	refusal := api.Errorf(api.Unauthenticated, "no pipeline rule matches this token: %s", job)
-	return access.Caller{}, a.service.Refuse(ctx, stranger, api.AuditEntry{Action: "sign in", Detail: token.issuer + " " + job.Subject}, refusal)
+	return access.Caller{}, a.service.Auth.Refuse(ctx, stranger, api.AuditEntry{Action: "sign in", Detail: token.issuer + " " + job.Subject}, refusal)
 }
 
 // checkStands fails once a rule has been taken out of the config, or changed.

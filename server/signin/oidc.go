@@ -104,7 +104,7 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string, 
 	if err != nil {
 		return "", g.failed(err)
 	}
-	session, err := g.service.SignInPerson(r.Context(), person)
+	session, err := g.service.Auth.SignInPerson(r.Context(), person)
 	return attempt.Get("next"), g.admit(w, r, session, err)
 }
 

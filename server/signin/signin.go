@@ -15,6 +15,7 @@ import (
 
 	"poolkeeper/stacks"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/auth"
 )
 
 // LinkLife is how long a one-time link works.
@@ -35,13 +36,13 @@ type Gate struct {
 func New(service *stacks.Service, log *slog.Logger) *Gate { return &Gate{service: service, log: log} }
 
 // Session returns the session of the browser that sent a request.
-func (g *Gate) Session(r *http.Request) (stacks.Session, error) {
-	return g.service.Resume(g.cookie(r, sessionCookie))
+func (g *Gate) Session(r *http.Request) (auth.Session, error) {
+	return g.service.Auth.ResumeSession(g.cookie(r, sessionCookie))
 }
 
 // WithToken signs a browser in as the holder of a token.
 func (g *Gate) WithToken(w http.ResponseWriter, r *http.Request, token string) error {
-	session, err := g.service.SignInWithToken(r.Context(), strings.TrimSpace(token))
+	session, err := g.service.Auth.SignInWithToken(r.Context(), strings.TrimSpace(token))
 	if err != nil && g.service.Explain(err).Code == api.Unauthenticated {
 		return api.Errorf(api.Unauthenticated, "that token is unknown, revoked or expired")
 	}
@@ -60,12 +61,12 @@ func (g *Gate) WithLink(w http.ResponseWriter, r *http.Request, code string) err
 	if end, ok := g.links.LoadAndDelete(code); !ok || time.Now().After(end.(time.Time)) {
 		return api.Errorf(api.Unauthenticated, "that link has been used or has expired: sign in with the admin token, or restart poolkeeper for a new link")
 	}
-	session, err := g.service.SignInAsAdmin(r.Context(), "with the one-time link")
+	session, err := g.service.Auth.SignInAsAdmin(r.Context(), "with the one-time link")
 	return g.admit(w, r, session, err)
 }
 
 // admit gives the browser the outcome of a sign-in, unless that failed.
-func (g *Gate) admit(w http.ResponseWriter, r *http.Request, session stacks.Session, err error) error {
+func (g *Gate) admit(w http.ResponseWriter, r *http.Request, session auth.Session, err error) error {
 	if err == nil {
 		g.setCookie(w, r, sessionCookie, session.Secret, session.ExpiresAt)
 	}
@@ -73,20 +74,20 @@ func (g *Gate) admit(w http.ResponseWriter, r *http.Request, session stacks.Sess
 }
 
 // SignOut ends a browser's session.
-func (g *Gate) SignOut(w http.ResponseWriter, r *http.Request, session stacks.Session) error {
+func (g *Gate) SignOut(w http.ResponseWriter, r *http.Request, session auth.Session) error {
 	g.clearCookie(w, r, sessionCookie)
-	return g.service.SignOut(r.Context(), session)
+	return g.service.Auth.SignOut(r.Context(), session)
 }
 
 // FormToken is what a session's forms carry, to show that they came from its own pages.
-func FormToken(session stacks.Session) string {
+func FormToken(session auth.Session) string {
 	mac := hmac.New(sha256.New, []byte(session.Secret))
 	mac.Write([]byte("form"))
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // CheckFormToken refuses a form that does not carry the session's FormToken.
-func CheckFormToken(session stacks.Session, token string) error {
+func CheckFormToken(session auth.Session, token string) error {
 	if !hmac.Equal([]byte(token), []byte(FormToken(session))) {
 		return api.Errorf(api.Forbidden, "this form is not from your current session: reload the page and try again")
 	}

@@ -35,6 +35,9 @@ type Caller struct {
 	Recheck func() error `json:"-"`
 }
 
+// System is the caller of the runs that poolkeeper starts by itself.
+const System = "poolkeeper"
+
 // Root returns a caller that may do everything.
 func Root(name, door string) Caller {
 	return Caller{Name: name, Door: door, Grants: []Grant{{Admin, Any, Any}}}

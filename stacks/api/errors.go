@@ -2,8 +2,10 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"poolkeeper/programs/schema"
 )
@@ -20,6 +22,20 @@ func (e *Error) Error() string { return e.Message }
 // Errorf returns an Error with that code.
 func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// HasCode reports whether err is an Error with one of these codes.
+func HasCode(err error, codes ...Code) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, failure.Code)
+}
+
+// ErrShuttingDown refuses new runs, and interrupts those that outlast the grace period.
+var ErrShuttingDown = Errorf(ShuttingDown, "poolkeeper is shutting down")
+
+// NoPool is the error for a pool that does not exist, or that the caller may not see.
+func NoPool(cluster, name string) *Error {
+	return Errorf(NotFound, "there is no pool %.60q on cluster %s", name, cluster)
 }
 
 // Code is the stable name of a kind of Error.

@@ -15,7 +15,7 @@ type Pool struct {
 	Team        string         `json:"team" doc:"The team that owns the pool."`
 	Provider    string         `json:"provider"`
 	Sandbox     bool           `json:"sandbox,omitempty" doc:"The pool is in the sandbox, not in a real cloud."`
-	Revision    int            `json:"revision" doc:"Counts the changes applied; 0 until the first."`
+	Revision    int            `json:"revision" doc:"Counts the changes that callers have applied; 0 until the first."`
 	Status      PoolStatus     `json:"status" enum:"creating,ready,degraded,updating,deleting,failed,missing"`
 	Spec        *spec.Spec     `json:"spec,omitempty" doc:"The last spec applied."`
 	Override    *spec.Override `json:"override,omitempty"`
@@ -24,7 +24,7 @@ type Pool struct {
 	TimersHeld  string         `json:"timersHeld,omitempty" doc:"Why no timer acts on the pool until an admin releases them."`
 	Drift       []spec.Change  `json:"drift" nullable:"false" doc:"From what the cloud had when last read, to what the spec says."`
 	Outputs     *Outputs       `json:"outputs,omitempty" doc:"Absent while the cloud does not have the pool."`
-	Error       *Error         `json:"error,omitempty" doc:"Why the status is failed or degraded."`
+	Error       *Error         `json:"error,omitempty" doc:"Why the status is failed or degraded, or what left the pool missing."`
 	Generations []Generation   `json:"generations" nullable:"false"`
 	CreatedAt   time.Time      `json:"createdAt"`
 	UpdatedAt   time.Time      `json:"updatedAt"`

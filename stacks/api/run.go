@@ -25,6 +25,7 @@ type Run struct {
 	WaitingFor  string     `json:"waitingFor,omitempty" doc:"What a running run is waiting for in the cloud or in Kubernetes."`
 	Plan        *spec.Plan `json:"plan,omitempty"`
 	Spec        *spec.Spec `json:"spec,omitempty" doc:"The spec that the request comes to, or that an import derived."`
+	Steps       []Step     `json:"steps,omitempty" doc:"What the run does, in order, and how far it has got. Absent until it has begun."`
 	Approval    *Approval  `json:"approval,omitempty"`
 	Pause       *Pause     `json:"pause,omitempty" doc:"Present while the run is paused."`
 	CanceledBy  string     `json:"canceledBy,omitempty"`
@@ -123,6 +124,9 @@ const (
 	ActionRefresh  Action = "refresh"
 	ActionImport   Action = "import"
 )
+
+// Creates reports whether the request can bring a pool's record into being.
+func (r Request) Creates() bool { return r.Action == ActionPut || r.Action == ActionImport }
 
 // Kind is the kind of run that carries the request out.
 func (r Request) Kind() Kind {

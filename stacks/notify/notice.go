@@ -2,7 +2,6 @@
 package notify
 
 import (
-	"bytes"
 	"crypto/rand"
 	"slices"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"poolkeeper/programs/spec"
 	"poolkeeper/stacks/api"
 	"poolkeeper/stacks/config"
+	"poolkeeper/stacks/pool"
 	"poolkeeper/stacks/queue"
 )
 
@@ -63,40 +63,45 @@ func OfRun(run api.Run, now time.Time) *Notice {
 	return nil
 }
 
-// OfDrift returns the notice of a pool that has been read again, or nil if it
-// differs from its spec in no way that it did not before.
-func OfDrift(before, pool api.Pool, now time.Time) *Notice {
+// OfPool returns the notices of a pool that has been read again, given its record from before.
+func OfPool(before, after *pool.Pool, now time.Time) []*Notice {
+	return []*Notice{ofHealth(before, after, now), ofDrift(before, after, now)}
+}
+
+// ofDrift is nil if the pool differs from its spec in no way that it did not before.
+func ofDrift(before, after *pool.Pool, now time.Time) *Notice {
 	isNew := func(c spec.Change) bool {
-		return !slices.ContainsFunc(before.Drift, func(known spec.Change) bool { return bytes.Equal(spec.MustJSON(known), spec.MustJSON(c)) })
+		return !slices.ContainsFunc(before.Drift, func(known spec.Change) bool { return spec.SameJSON(known, c) })
 	}
-	vanished := pool.Status == api.PoolMissing && before.Status != api.PoolMissing
-	if !vanished && !slices.ContainsFunc(pool.Drift, isNew) {
+	data := about(after)
+	data.Drift, data.Missing = after.Drift, before.Current.Exists() && !after.Current.MayExist()
+	if !data.Missing && !slices.ContainsFunc(after.Drift, isNew) {
 		return nil
 	}
-	data := about(pool)
-	data.Drift, data.Missing = pool.Drift, vanished
 	return &Notice{DriftFound, now, data}
 }
 
-// OfHealth returns the notice of a pool that has become degraded, or has ceased to be.
-func OfHealth(pool api.Pool, now time.Time) *Notice {
-	data := about(pool)
-	if pool.Status != api.PoolDegraded {
+// ofHealth is nil unless the pool has become degraded, or has recovered.
+func ofHealth(before, after *pool.Pool, now time.Time) *Notice {
+	data := about(after)
+	switch data.Reason = after.Degradation; {
+	case !after.Current.Exists() || (before.Degradation == "") == (after.Degradation == ""):
+		return nil
+	case after.Degradation == "":
 		return &Notice{PoolRecovered, now, data}
 	}
-	data.Reason = pool.Error.Message
 	return &Notice{PoolDegraded, now, data}
 }
 
 // OfExpiry returns the warning that a pool is soon to delete itself.
-func OfExpiry(pool api.Pool, now time.Time) *Notice {
-	data := about(pool)
-	data.ExpiresAt = pool.Expiry.At
+func OfExpiry(p *pool.Pool, now time.Time) *Notice {
+	data := about(p)
+	data.ExpiresAt = p.Expiry.At
 	return &Notice{PoolExpiring, now, data}
 }
 
-func about(pool api.Pool) Data {
-	return Data{Cluster: pool.Cluster, Pool: pool.Name, Team: pool.Team, Sandbox: pool.Sandbox}
+func about(p *pool.Pool) Data {
+	return Data{Cluster: p.Cluster, Pool: p.Name, Team: p.Team, Sandbox: p.Sandbox}
 }
 
 // Deliveries addresses a notice to each endpoint that wants it.

@@ -1,3 +1,4 @@
+// Package queue hands runs and webhook deliveries to River.
 package queue
 
 import (
@@ -21,7 +22,7 @@ type Job struct {
 // Kind implements river.JobArgs.
 func (Job) Kind() string { return "run" }
 
-// Jobs is the River client.
+// Jobs is the River client. It has to be opened first.
 type Jobs struct {
 	client *river.Client[*sql.Tx]
 	// stopDeliveries cuts short the deliveries under way.
@@ -48,23 +49,23 @@ func Migrate(ctx context.Context, db *store.Store) error {
 }
 
 // Open migrates River's tables, and prepares its client.
-func Open(ctx context.Context, db *store.Store, log *slog.Logger, work Workers) (_ *Jobs, err error) {
+func (j *Jobs) Open(ctx context.Context, db *store.Store, log *slog.Logger, work Workers) (err error) {
 	if err := Migrate(ctx, db); err != nil {
-		return nil, err
+		return err
 	}
 	if !db.Shared() {
 		// These were cut off when the last service ended, so there is no need to wait for River to rescue them.
-		if _, err := db.SQL.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE kind = $1 AND state = 'running'`, Delivery{}.Kind()); err != nil {
-			return nil, err
+		const requeue = `UPDATE river_job SET state = 'available' WHERE kind = $1 AND state = 'running'`
+		if _, err := db.SQL.ExecContext(ctx, requeue, Delivery{}.Kind()); err != nil {
+			return err
 		}
 	}
-	jobs := &Jobs{}
 	var stopping context.Context
-	stopping, jobs.stopDeliveries = context.WithCancel(context.Background())
+	stopping, j.stopDeliveries = context.WithCancel(context.Background())
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &deliveryWorker{stopping: stopping, deliver: work.Deliver})
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error { return work.Execute(ctx, job.Args) }))
-	jobs.client, err = river.NewClient(newDriver(db), &river.Config{
+	j.client, err = river.NewClient(newDriver(db), &river.Config{
 		Queues: map[string]river.QueueConfig{
 			// A job exists only once Blockers lets its run start, so River needs no limit of its own.
 			river.QueueDefault: {MaxWorkers: river.QueueNumWorkersMax},
@@ -78,7 +79,7 @@ func Open(ctx context.Context, db *store.Store, log *slog.Logger, work Workers) 
 		FetchPollInterval:           2 * time.Second,
 		CompletedJobRetentionPeriod: time.Minute,
 	})
-	return jobs, err
+	return err
 }
 
 // Start begins executing jobs.

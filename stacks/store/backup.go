@@ -8,6 +8,8 @@ import (
 	"net/url"
 
 	"modernc.org/sqlite"
+
+	"poolkeeper/stacks/pool"
 )
 
 // Copy copies a database that may be in use, without migrating it. Writers wait
@@ -57,6 +59,6 @@ func (s *Store) CheckIntegrity() error {
 }
 
 // AllPools lists every pool, by cluster and name.
-func (q Queries) AllPools() ([]Pool, error) {
-	return all[Pool](q, `SELECT doc FROM pools ORDER BY cluster, name`)
+func (q Queries) AllPools() ([]pool.Pool, error) {
+	return all[pool.Pool](q, `SELECT doc FROM pools ORDER BY cluster, name`)
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"poolkeeper/stacks/access"
-	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/run"
 )
 
 // Tally counts the pools of one machine type in one cluster.
@@ -30,6 +30,6 @@ func (q Queries) Tallies(grants []access.Grant, want PoolFilter) ([]Tally, error
 }
 
 // RunsWithoutPreviews lists the latest runs under a pool's name, newest first.
-func (q Queries) RunsWithoutPreviews(cluster, pool string, limit int) ([]api.Run, error) {
-	return all[api.Run](q, `SELECT doc FROM runs WHERE cluster = $1 AND pool = $2 AND NOT dry_run ORDER BY seq DESC LIMIT $3`, cluster, pool, limit)
+func (q Queries) RunsWithoutPreviews(cluster, pool string, limit int) ([]run.Run, error) {
+	return all[run.Run](q, `SELECT doc FROM runs WHERE cluster = $1 AND pool = $2 AND NOT dry_run ORDER BY seq DESC LIMIT $3`, cluster, pool, limit)
 }

@@ -15,6 +15,9 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// conversions rewrite the records' documents, each after the script of that name and in its transaction.
+var conversions = map[string]func(*Tx) error{"0003_format_2.sql": toFormat2}
+
 // postgresOnly is the line at which SQLite stops reading a migration.
 const postgresOnly = "\n-- PostgreSQL only\n"
 
@@ -34,9 +37,8 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	var steps []*goose.Migration
 	for i, file := range files {
-		steps = append(steps, goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			return s.applyMigration(ctx, tx, file.Name())
-		}}, nil))
+		apply := func(ctx context.Context, tx *sql.Tx) error { return s.applyMigration(ctx, tx, file.Name()) }
+		steps = append(steps, goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: apply}, nil))
 	}
 	migrator, err := goose.NewProvider(dialect, s.SQL, nil, goose.WithGoMigrations(steps...))
 	if err != nil {
@@ -63,8 +65,10 @@ func (s *Store) applyMigration(ctx context.Context, tx *sql.Tx, name string) err
 	if s.Shared() {
 		script = toPostgres.Replace(string(text))
 	}
-	_, err = tx.ExecContext(ctx, script)
-	return err
+	if _, err = tx.ExecContext(ctx, script); err != nil || conversions[name] == nil {
+		return err
+	}
+	return conversions[name](&Tx{Queries: Queries{tx, s.server}, sql: tx})
 }
 
 // Migrating runs a change of schema, made through SQL, while no other replica runs one.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -51,8 +50,11 @@ func (tx *Tx) copyTable(from Queries, table string) error {
 	if err != nil {
 		return err
 	}
+	if err := flush(); err != nil {
+		return err
+	}
 	var last int64
-	if err := errors.Join(flush(), scalars(from, []any{&last}, `SELECT seq FROM sqlite_sequence WHERE name = $1`, table)); err != nil || last == 0 {
+	if err := scalars(from, []any{&last}, `SELECT seq FROM sqlite_sequence WHERE name = $1`, table); last == 0 {
 		return err
 	}
 	return tx.exec(`SELECT setval(pg_get_serial_sequence($1, 'seq'), $2)`, table, last)

@@ -2,54 +2,27 @@ package store
 
 import (
 	"database/sql"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
-	"poolkeeper/programs/cloud"
-	"poolkeeper/programs/spec"
 	"poolkeeper/stacks/access"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/config"
+	"poolkeeper/stacks/pool"
 )
 
-// Pool is a pool's record, with what callers do not see.
-type Pool struct {
-	api.Pool
-	// Home is the provider and ID of the pool's cluster, which the config may not change.
-	Home         string   `json:"home"`
-	DefaultZones []string `json:"defaultZones,omitempty"`
-	// LastPut is the last whole spec that was applied, as it was sent, and Preset what its preset supplied then.
-	LastPut *spec.Spec      `json:"lastPut,omitempty"`
-	Preset  json.RawMessage `json:"preset,omitempty"`
-	// Current is the latest generation, nil before the first create or import.
-	Current *Generation `json:"current,omitempty"`
-	// Live is the last reading, nil if the cloud did not have the pool.
-	Live *cloud.Live `json:"live,omitempty"`
-	// Degradation is why the pool was degraded when its cloud was last at rest, and outlasts a run's status.
-	Degradation string `json:"degradation,omitempty"`
-	// Nodes is what the pool counts against the guardrails, including a change in flight.
-	Nodes int `json:"nodes"`
-	// Successor is set during a surge.
-	Successor *Successor `json:"successor,omitempty"`
-	// Spent is the last generation whose surge was given up. Its number and name are not used again.
-	Spent  int    `json:"spent,omitempty"`
-	Timers Timers `json:"timers,omitzero"`
-}
-
 // Pool returns a pool's record.
-func (q Queries) Pool(cluster, name string) (*Pool, error) {
-	return one[Pool](q, `SELECT doc FROM pools WHERE cluster = $1 AND name = $2`, cluster, name)
+func (q Queries) Pool(cluster, name string) (*pool.Pool, error) {
+	return one[pool.Pool](q, `SELECT doc FROM pools WHERE cluster = $1 AND name = $2`, cluster, name)
 }
 
-// PublicPool is Pool without decoding what callers do not see.
-func (q Queries) PublicPool(cluster, name string) (*api.Pool, error) {
-	return one[api.Pool](q, `SELECT doc FROM pools WHERE cluster = $1 AND name = $2`, cluster, name)
-}
-
-// PoolNamed returns the record that claims a name in a cluster's cloud.
-func (q Queries) PoolNamed(cluster, cloudName string) (*api.Pool, error) {
-	return one[api.Pool](q, `SELECT doc FROM pools WHERE cluster = $1 AND cloud_name = $2
-		UNION ALL SELECT doc FROM pools WHERE cluster = $1 AND successor_name = $2`, cluster, cloudName)
+// NameInUse reports whether a record other than that pool's claims a name in the cluster's cloud.
+func (q Queries) NameInUse(cluster, cloudName, except string) (used bool, err error) {
+	err = scalars(q, []any{&used}, `SELECT TRUE FROM pools WHERE cluster = $1 AND cloud_name = $2 AND name <> $3
+		UNION ALL SELECT TRUE FROM pools WHERE cluster = $1 AND next_name = $2 AND name <> $3`, cluster, cloudName, except)
+	return used, err
 }
 
 // PoolFilter narrows a list of pools. Empty fields match everything.
@@ -79,66 +52,73 @@ func (want PoolFilter) filter(grants []access.Grant) (f filter) {
 }
 
 // Pools lists the pools that the grants cover, by cluster and name.
-func (q Queries) Pools(grants []access.Grant, want PoolFilter) (api.Page[api.Pool], error) {
+func (q Queries) Pools(grants []access.Grant, want PoolFilter) (api.Page[pool.Pool], error) {
 	f := want.filter(grants)
 	if cluster, name, ok := strings.Cut(want.After, "/"); ok {
 		f.where("(cluster, name) > (" + f.arg(cluster) + ", " + f.arg(name) + ")")
 	} else if want.After != "" {
-		return api.Page[api.Pool]{}, errCursor
+		return api.Page[pool.Pool]{}, errCursor
 	}
-	return page[api.Pool](q, "pools", "cluster || '/' || name", "cluster, name", f, want.Limit)
+	return page[pool.Pool](q, "pools", "cluster || '/' || name", "cluster, name", f, want.Limit)
 }
 
 // PoolsDue lists the pools that have a timer due.
-func (q Queries) PoolsDue(now time.Time) ([]Pool, error) {
-	return all[Pool](q, `SELECT doc FROM pools WHERE due <= $1`, millis(now))
+func (q Queries) PoolsDue(now time.Time) ([]pool.Pool, error) {
+	return all[pool.Pool](q, `SELECT doc FROM pools WHERE due <= $1`, millis(now))
 }
 
-// Homes gives the Home of each cluster that has pools.
-func (q Queries) Homes() (map[string]string, error) {
-	homes := map[string]string{}
-	return homes, each(q, func(rows *sql.Rows) error {
-		var cluster, home string
-		err := rows.Scan(&cluster, &home)
-		homes[cluster] = home
+// CheckHomes refuses a config that would strand a pool.
+func (q Queries) CheckHomes(c *config.Config) error {
+	var stranded []error
+	err := each(q, func(rows *sql.Rows) error {
+		var name, home string
+		err := rows.Scan(&name, &home)
+		if cluster := c.Clusters[name]; cluster == nil || pool.HomeOf(cluster) != home {
+			stranded = append(stranded,
+				fmt.Errorf("cluster %q still has pools in %s: put it back, and delete or abandon them first", name, home))
+		}
 		return err
-	}, `SELECT DISTINCT cluster, home FROM pools`)
+	}, `SELECT DISTINCT cluster, home FROM pools ORDER BY cluster`)
+	if err != nil {
+		return err
+	}
+	return errors.Join(stranded...)
 }
 
-// Usage counts the nodes of a cluster's pools, in all and for one team.
-func (q Queries) Usage(cluster, team string) (inCluster, inTeam int, err error) {
-	err = scalars(q, []any{&inCluster, &inTeam},
-		`SELECT COALESCE(SUM(nodes), 0), COALESCE(SUM(CASE WHEN team = $2 THEN nodes END), 0) FROM pools WHERE cluster = $1`, cluster, team)
-	return inCluster, inTeam, err
+// PoolsAfter returns a batch of a cluster's pools, by name.
+func (q Queries) PoolsAfter(cluster, name string, limit int) ([]pool.Pool, error) {
+	return all[pool.Pool](q, `SELECT doc FROM pools WHERE cluster = $1 AND name > $2 ORDER BY name LIMIT $3`,
+		cluster, name, limit)
 }
 
 // SavePool inserts or replaces a pool's record.
-func (tx *Tx) SavePool(p *Pool) error {
-	p.Generations = []api.Generation{}
-	claim := func(g *Generation) any {
-		if !g.Claims() {
+func (tx *Tx) SavePool(p *pool.Pool) error {
+	claimed := func(g *pool.Generation) any {
+		if !g.MayExist() {
 			return nil
 		}
-		p.Generations = append(p.Generations, api.Generation{N: g.N, CloudName: g.CloudName, ID: g.IDs[cloud.Main]})
 		return nullable(g.CloudName)
 	}
-	cloudName, successorName := claim(p.Current), any(nil)
-	if p.Successor != nil {
-		successorName = claim(p.Successor.Generation)
+	view, currentSize := p.View(), 0
+	if view.Outputs != nil {
+		currentSize = view.Outputs.CurrentSize
 	}
-	machineType, currentSize := "", 0
-	if p.Spec != nil {
-		machineType = p.Spec.MachineType
-	}
-	if p.Outputs != nil {
-		currentSize = p.Outputs.CurrentSize
-	}
-	return tx.exec(`INSERT INTO pools (cluster, name, team, status, home, cloud_name, nodes, due, doc, machine_type, current_size, drifted, successor_name, figures)
+	return tx.exec(`INSERT INTO pools
+		(cluster, name, team, status, home, cloud_name, nodes, due, doc, machine_type, current_size, drifted, next_name, figures)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (cluster, name) DO UPDATE SET team = $3, status = $4, cloud_name = $6, nodes = $7, due = $8, doc = $9,
-			machine_type = $10, current_size = $11, drifted = $12, successor_name = $13, figures = $14`,
-		p.Cluster, p.Name, p.Team, string(p.Status), p.Home, cloudName, p.Nodes, millis(p.due()), encode(p),
-		machineType, currentSize, len(p.Drift) > 0, successorName, encode(figuresOf(&p.Pool)))
+			machine_type = $10, current_size = $11, drifted = $12, next_name = $13, figures = $14`,
+		p.Cluster, p.Name, p.Team, string(view.Status), p.Home, claimed(p.Current), p.Nodes, millis(p.NextDue()), encode(p),
+		p.LastSpec().MachineType, currentSize, len(p.Drift) > 0, claimed(p.Next), encode(figuresOf(&view)))
+}
+
+// SetExpired remembers that a pool expired. nil forgets it.
+func (tx *Tx) SetExpired(cluster, name string, expired *pool.Expired) error {
+	if expired == nil {
+		return tx.exec(`DELETE FROM expired WHERE cluster = $1 AND name = $2`, cluster, name)
+	}
+	return tx.exec(`INSERT INTO expired (cluster, name, doc) VALUES ($1, $2, $3)
+		ON CONFLICT (cluster, name) DO UPDATE SET doc = $3`, cluster, name, encode(expired))
 }
 
 // DeletePool removes a pool's record and its revisions. Its runs stay.
@@ -147,20 +127,20 @@ func (tx *Tx) DeletePool(cluster, name string) error {
 }
 
 // AddRevision records a spec as applied.
-func (tx *Tx) AddRevision(cluster, pool string, r api.Revision) error {
-	return tx.exec(`INSERT INTO revisions (cluster, pool, revision, doc) VALUES ($1, $2, $3, $4)`, cluster, pool, r.Revision, encode(r))
+func (tx *Tx) AddRevision(cluster, name string, r api.Revision) error {
+	return tx.exec(`INSERT INTO revisions (cluster, name, revision, doc) VALUES ($1, $2, $3, $4)`, cluster, name, r.Revision, encode(r))
 }
 
 // Revision returns one revision of a pool.
-func (q Queries) Revision(cluster, pool string, revision int) (*api.Revision, error) {
-	return one[api.Revision](q, `SELECT doc FROM revisions WHERE cluster = $1 AND pool = $2 AND revision = $3`, cluster, pool, revision)
+func (q Queries) Revision(cluster, name string, revision int) (*api.Revision, error) {
+	return one[api.Revision](q, `SELECT doc FROM revisions WHERE cluster = $1 AND pool = $2 AND revision = $3`, cluster, name, revision)
 }
 
 // Revisions lists a pool's revisions, newest first.
-func (q Queries) Revisions(cluster, pool string, paging Paging) (api.Page[api.Revision], error) {
+func (q Queries) Revisions(cluster, name string, paging Paging) (api.Page[api.Revision], error) {
 	var f filter
 	f.equal("cluster", cluster)
-	f.equal("pool", pool)
+	f.equal("pool", name)
 	if err := f.below("revision", paging.After); err != nil {
 		return api.Page[api.Revision]{}, err
 	}

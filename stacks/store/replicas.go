@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Clock is the time that leases go by. All replicas agree on it, and nothing puts it forward.
 func (q Queries) Clock() (now time.Time, err error) {
@@ -28,11 +31,15 @@ func (tx *Tx) Leave(replica string) error {
 	return tx.exec(`DELETE FROM replicas WHERE id = $1`, replica)
 }
 
-// Replicas counts the replicas that are alive.
-func (q Queries) Replicas() (count int, err error) {
+// CheckStopped fails if any replica is alive.
+func (q Queries) CheckStopped() error {
 	now, err := q.Clock()
-	if err == nil {
-		err = scalars(q, []any{&count}, `SELECT COUNT(*) FROM replicas WHERE expires_at > $1`, millis(now))
+	if err != nil {
+		return err
 	}
-	return count, err
+	var count int
+	if err = scalars(q, []any{&count}, `SELECT COUNT(*) FROM replicas WHERE expires_at > $1`, millis(now)); count > 0 {
+		return fmt.Errorf("stop every replica first, and let its lease lapse: the database has heard lately from %d", count)
+	}
+	return err
 }

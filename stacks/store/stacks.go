@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -33,7 +32,10 @@ func (q Queries) Salt() (string, error) {
 
 // InitState sets up a backend whose stacks are in folders by project.
 func (tx *Tx) InitState(salt string) error {
-	return errors.Join(tx.SetStateFile(saltPath, []byte(salt)), tx.SetStateFile(".pulumi/meta.yaml", []byte("version: 1\n")))
+	if err := tx.SetStateFile(saltPath, []byte(salt)); err != nil {
+		return err
+	}
+	return tx.SetStateFile(".pulumi/meta.yaml", []byte("version: 1\n"))
 }
 
 // Checkpoint returns a stack's checkpoint, or nil if there is no such stack.
@@ -70,7 +72,10 @@ func (tx *Tx) SaveStack(s localbackend.Stack, u localbackend.Update) error {
 		return err
 	}
 	entry := fmt.Sprintf("%s%s-%d", historyPath(s), s.Name, u.At.UnixNano())
-	if err := errors.Join(tx.SetStateFile(entry+".history.json", u.Record), tx.SetStateFile(entry+".checkpoint.json", u.Checkpoint)); err != nil {
+	if err := tx.SetStateFile(entry+".history.json", u.Record); err != nil {
+		return err
+	}
+	if err := tx.SetStateFile(entry+".checkpoint.json", u.Checkpoint); err != nil {
 		return err
 	}
 	return tx.trimState(historyPath(s), 2*localbackend.KeptUpdates)
@@ -79,7 +84,10 @@ func (tx *Tx) SaveStack(s localbackend.Stack, u localbackend.Update) error {
 // RemoveStack deletes a stack and its history.
 func (tx *Tx) RemoveStack(s localbackend.Stack) error {
 	// A stack's name has no dot, and the stock CLI leaves a copy and tags beside the checkpoint.
-	return errors.Join(tx.trimState(strings.TrimSuffix(checkpointPath(s), "json"), 0), tx.trimState(historyPath(s), 0))
+	if err := tx.trimState(strings.TrimSuffix(checkpointPath(s), "json"), 0); err != nil {
+		return err
+	}
+	return tx.trimState(historyPath(s), 0)
 }
 
 // SetStackAside moves a stack's checkpoint out of Pulumi's sight.

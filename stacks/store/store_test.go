@@ -13,6 +13,10 @@ import (
 
 	"poolkeeper/stacks/access"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/config"
+	"poolkeeper/stacks/plan"
+	"poolkeeper/stacks/pool"
+	"poolkeeper/stacks/run"
 	"poolkeeper/stacks/store"
 	"poolkeeper/tests/harness"
 )
@@ -42,12 +46,12 @@ func write(t *testing.T, db *store.Store, change func(*store.Tx) error) {
 	harness.Check(t, db.Write(t.Context(), change))
 }
 
-func poolNamed(name string) *store.Pool {
-	return &store.Pool{Cluster: "c", Name: name, Team: "ml", Nodes: 2}
+func poolNamed(name string) *pool.Pool {
+	return &pool.Pool{Cluster: "c", Name: name, Team: "ml", Nodes: 2}
 }
 
-func runNamed(id string, status api.RunStatus) *store.Run {
-	return &store.Run{ID: id, Cluster: "c", Pool: "p", Status: status}
+func runNamed(id string, status api.RunStatus) *run.Run {
+	return &run.Run{ID: id, Cluster: "c", Pool: "p", Status: status}
 }
 
 var everything = access.Root("tester", "test").Grants
@@ -78,9 +82,10 @@ func TestPagesAreInByteOrder(t *testing.T) {
 		}
 		slices.Sort(want)
 		harness.Equal(t, "names", fmt.Sprint(got), fmt.Sprint(slices.Compact(want)))
-		inCluster, inTeam, err := other.Usage("c", "web")
+		cluster := &config.Cluster{Guardrails: api.Guardrails{MaxNodes: new(1)}}
+		f, err := other.Gather(plan.Facts{Pool: &pool.Pool{Cluster: "c", Team: "web"}, Cluster: cluster, Run: &run.Run{}})
 		harness.Check(t, err)
-		harness.Equal(t, "usage", [2]int{inCluster, inTeam}, [2]int{2 * len(got), 0})
+		harness.Equal(t, "usage", [2]int{f.ClusterNodes, f.TeamNodes}, [2]int{2 * len(got), 0})
 	})
 }
 

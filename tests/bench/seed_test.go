@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"poolkeeper/programs/spec"
+	"poolkeeper/stacks/pool"
 	"poolkeeper/stacks/store"
 	. "poolkeeper/tests/harness"
 )
@@ -46,17 +47,17 @@ func (f *fleet) grow(b *testing.B, size int) *fleet {
 	db, err := store.Open(b.Context(), f.Path("data", "records.db"))
 	Check(b, err)
 	Check(b, db.Write(b.Context(), func(tx *store.Tx) error {
-		pool, err := tx.Pool(f.Provider, original)
+		p, err := tx.Pool(f.Provider, original)
 		Check(b, err)
 		run, err := tx.Run(f.run)
 		Check(b, err)
-		for record := string(spec.MustJSON(pool)); f.size < size; f.size++ {
-			name, id := copyName(f.size), pool.Outputs.ID
+		for record := string(spec.MustJSON(p)); f.size < size; f.size++ {
+			name, id := copyName(f.size), p.Outputs().ID
 			if f.inCloud {
 				id = f.Add(name, 2)
 			}
-			rename := strings.NewReplacer(original, name, path.Base(pool.Outputs.ID), path.Base(id)).Replace
-			var copied store.Pool
+			rename := strings.NewReplacer(original, name, path.Base(p.Outputs().ID), path.Base(id)).Replace
+			var copied pool.Pool
 			Check(b, json.Unmarshal([]byte(rename(record)), &copied))
 			Check(b, tx.SavePool(&copied))
 			Check(b, os.WriteFile(checkpointOf(name), []byte(rename(string(checkpoint))), 0o600))

@@ -170,6 +170,6 @@ func TestOwningTheDataDirectory(t *testing.T) {
 	agree(b)
 	b.Stop()
 
-	write(t, b.Path("data", "format"), "2\n")
-	finish(t, b.Command(b.Args...), false, `has data format "2"`)
+	write(t, b.Path("data", "format"), "99\n")
+	finish(t, b.Command(b.Args...), false, `has data format "99"`)
 }

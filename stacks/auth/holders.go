@@ -1,0 +1,84 @@
+package auth
+
+import (
+	"cmp"
+	"strings"
+
+	"poolkeeper/stacks/access"
+	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/store"
+)
+
+// holder is who stands behind a caller's name.
+type holder struct {
+	name string
+	// owner is empty for the admin token, for a pipeline, and for a token that nobody has been named for.
+	owner string
+	// issuer is the owner of whatever issued the token, and has seen its secret.
+	issuer  string
+	isToken bool
+}
+
+func (h holder) isPerson() bool { return strings.HasPrefix(h.name, personPrefix) }
+
+// isAlias reports whether the name is one that only chat knows. Those of pipelines have a colon.
+func (h holder) isAlias() bool {
+	return !h.isToken && h.name != adminName && h.name != access.System && !strings.Contains(h.name, ":")
+}
+
+// holderOf goes by name, so that it also finds a person in chat, who has the name of their token or sign-on.
+func holderOf(q store.Queries, name string) (holder, error) {
+	h, createdBy, err := ownerOf(q, name)
+	if err != nil || createdBy == "" {
+		return h, err
+	}
+	issuer, _, err := ownerOf(q, createdBy)
+	h.issuer = issuer.owner
+	return h, err
+}
+
+func ownerOf(q store.Queries, name string) (h holder, createdBy string, err error) {
+	if h.name = name; h.isPerson() {
+		h.owner = name
+		return h, "", nil
+	}
+	token, err := q.Token(name)
+	if token == nil {
+		return h, "", err
+	}
+	h.owner, h.isToken = token.Owner, true
+	return h, token.CreatedBy, nil
+}
+
+// CheckSecondPerson refuses an approval that the run's requester might have given.
+func CheckSecondPerson(q store.Queries, requestedBy, approvedBy string) error {
+	requester, err := holderOf(q, requestedBy)
+	if err != nil {
+		return err
+	}
+	approver, err := holderOf(q, approvedBy)
+	if err != nil {
+		return err
+	}
+	const advice = "so someone else must approve it"
+	for _, pair := range [][2]holder{{requester, approver}, {approver, requester}} {
+		switch a, b := pair[0], pair[1]; {
+		case a.name == b.name:
+			return api.Errorf(api.Forbidden, "%s asked for this run, "+advice, a.name)
+		case samePerson(a.owner, cmp.Or(b.owner, b.name)):
+			return api.Errorf(api.Forbidden, "%s asked for this run, and both that and %s belong to %s, "+advice, requester.name, approver.name, a.owner)
+		case samePerson(a.issuer, b.owner):
+			return api.Errorf(api.Forbidden, "%s asked for this run, and %s issued the token %s, "+advice, requester.name, b.owner, a.name)
+		case a.isToken && a.owner == "" && a.issuer == "" && b.isPerson():
+			return api.Errorf(api.Forbidden, "the token %s has no owner, so it may be %s's own: have an admin name its owner", a.name, b.name)
+		case a.isAlias() && b.isPerson():
+			return api.Errorf(api.Forbidden, "%s in chat may be %s: in chat.people, list them under their sign-on name or their token's", a.name, b.name)
+		}
+	}
+	return nil
+}
+
+// samePerson takes a single sign-on ID with or without its prefix, and in any case.
+func samePerson(a, b string) bool {
+	return a != "" && strings.EqualFold(strings.TrimPrefix(a, personPrefix), strings.TrimPrefix(b, personPrefix))
+}

@@ -1,0 +1,37 @@
+package stacks
+
+import (
+	"poolkeeper/stacks/access"
+	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/config"
+	"poolkeeper/stacks/mask"
+	"poolkeeper/stacks/pool"
+	"poolkeeper/stacks/run"
+)
+
+// maskFor hides nothing from an admin of the team, except in chat, where a channel may be reading.
+func (s *Service) maskFor(caller access.Caller, cluster, team string) mask.Mask {
+	if caller.Has(access.Admin, team, cluster) && !isChat(caller.Door) {
+		return mask.Mask{}
+	}
+	return mask.Of(s.Config().Clusters[cluster])
+}
+
+func isChat(door string) bool { return door == config.SlackDoor || door == config.MattermostDoor }
+
+func (s *Service) showPool(caller access.Caller, p *pool.Pool) api.Pool {
+	return s.maskFor(caller, p.Cluster, p.Team).Pool(p.View())
+}
+
+func (s *Service) showRun(caller access.Caller, r *run.Run) api.Run {
+	return s.maskFor(caller, r.Cluster, r.Team).Run(r.View())
+}
+
+// show turns a page of records into what a caller may see of them.
+func show[Record, View any](page api.Page[Record], caller access.Caller, one func(access.Caller, *Record) View) api.Page[View] {
+	shown := api.Page[View]{Items: make([]View, len(page.Items)), Next: page.Next}
+	for i := range page.Items {
+		shown.Items[i] = one(caller, &page.Items[i])
+	}
+	return shown
+}
