@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Backend is the absolute path of a Pulumi file backend.
@@ -43,6 +44,11 @@ func (b Backend) Tidy() error {
 		err = errors.Join(err, unlock(lock))
 	}
 	return errors.Join(err, os.RemoveAll(b.unfinished()))
+}
+
+// IsDiskFull reports whether a write failed for lack of space or quota, or at the limit on a file's size.
+func IsDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 func ignoreAbsent(err error) error {

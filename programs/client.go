@@ -10,6 +10,13 @@ func (p *Provider) Connect(cluster cloud.Cluster, connection *cloud.Connection) 
 	return p.cloud.Connect(cluster, connection)
 }
 
+// IsTransient reports whether a retry may succeed after an error of the cloud's client.
+// It goes by types and codes, and never by text.
+func (p *Provider) IsTransient(err error) bool {
+	classifier, ok := p.cloud.(cloud.ErrorClassifier)
+	return ok && classifier.IsTransient(err) || cloud.IsTransient(err)
+}
+
 // OwnsParts reports whether a pool of that spec has parts other than cloud.Main.
 func (p *Provider) OwnsParts(s spec.Spec) bool {
 	owner, ok := p.cloud.(cloud.PartOwner)

@@ -67,8 +67,7 @@ type Description struct {
 	IDFormat string
 	// Namesakes is set on a cloud whose IDs are made of names, so that a later pool can have a deleted one's.
 	Namesakes *Namesakes
-	// NotFound matches the provider's error for a part that does not exist.
-	NotFound *regexp.Regexp
+	Errors    ErrorPatterns
 	// NodeLabels are the labels in which the cloud gives a node its pool's name, if it has any.
 	NodeLabels []string
 	Waits      Waits

@@ -82,7 +82,7 @@ func (p Program) FindID(token string, args any) (string, error) {
 	var found struct {
 		ID string `json:"id"`
 	}
-	if err := p.Invoke(token, args, &found); err != nil && !p.NotFound.MatchString(err.Error()) {
+	if err := p.Invoke(token, args, &found); err != nil && !p.Errors.NotFound.MatchString(err.Error()) {
 		return "", err
 	}
 	return found.ID, nil

@@ -91,7 +91,7 @@ type discreet struct{ source oauth2.TokenSource }
 func (d discreet) Token() (*oauth2.Token, error) {
 	token, err := d.source.Token()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return nil, fmt.Errorf("the cluster's Google credentials were refused a token: HTTP %s", refusal.Response.Status)
+		return nil, tokenError{refusal.Response.StatusCode, refusal.Response.Status}
 	}
 	return token, err
 }

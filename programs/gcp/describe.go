@@ -51,8 +51,8 @@ func (Cloud) Describe() cloud.Description {
 		Namesakes: &cloud.Namesakes{
 			FixedFields: []string{"gcp.maxPodsPerNode", "gcp.nodeConfig.preemptible", "gcp.nodeConfig.spot"},
 		},
-		NotFound: regexp.MustCompile(`googleapi: Error 404`),
-		Waits:    cloud.Waits{ToImport: true},
+		Errors: errorPatterns,
+		Waits:  cloud.Waits{ToImport: true},
 
 		NodeLabels: []string{poolLabel},
 	}

@@ -49,7 +49,7 @@ func (Cloud) Describe() cloud.Description {
 		}),
 		ID:          regexp.MustCompile(`^` + cloud.UUID + `/` + cloud.UUID + `$`),
 		IDFormat:    "{cluster uuid}/{node group uuid}",
-		NotFound:    regexp.MustCompile(`(?s)Error (getting|retrieving) openstack_containerinfra_nodegroup_v1.* but got 404`),
+		Errors:      errorPatterns,
 		Concurrency: 1, // Magnum fails changes that overlap.
 		// One for each driver: Heat, Cluster API, and Cluster API through Helm.
 		NodeLabels: []string{"magnum.openstack.org/nodegroup", "node.cluster.x-k8s.io/nodegroup", "capi.stackhpc.com/node-group"},

@@ -58,10 +58,9 @@ func (Cloud) Describe() cloud.Description {
 			"quantity": cloud.UseSize, "nodeTemplateId": cloud.UseMachineType, "nodeTaints": cloud.UseTaints,
 			"name": cloud.UseURLName, "clusterId": cloud.UseCluster,
 		}),
-		ID:       regexp.MustCompile(`^` + clusterID + `:[a-z0-9][-a-z0-9.]*$`),
-		IDFormat: "{cluster id}:{name}",
-		// A refresh takes 403 for "gone". A read by ID reports the status, so it can tell.
-		NotFound:  regexp.MustCompile(`statusCode \[404\]`),
+		ID:        regexp.MustCompile(`^` + clusterID + `:[a-z0-9][-a-z0-9.]*$`),
+		IDFormat:  "{cluster id}:{name}",
+		Errors:    errorPatterns,
 		Namesakes: &cloud.Namesakes{FixedIdentity: true},
 	}
 }

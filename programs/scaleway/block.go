@@ -84,7 +84,7 @@ func (Cloud) Describe() cloud.Description {
 		}),
 		ID:       regionalID,
 		IDFormat: "{region}/{uuid}",
-		NotFound: regexp.MustCompile(`no (element|placement group) found with the name`),
+		Errors:   errorPatterns,
 		Waits:    cloud.Waits{Waived: waivesWait},
 
 		NodeLabels: []string{"k8s.scaleway.com/pool-name"},

@@ -72,6 +72,7 @@ func (Cloud) Describe() cloud.Description {
 		ID:        regexp.MustCompile(`^` + cloud.UUID + `/[a-z0-9][-a-z0-9]{0,62}$`),
 		Namesakes: &cloud.Namesakes{FixedFields: []string{"machineType", "labels", "taints", "upcloud.antiAffinity"}},
 		IDFormat:  "{cluster uuid}/{name}",
+		Errors:    errorPatterns,
 		Waits:     cloud.Waits{Endless: true},
 	}
 }

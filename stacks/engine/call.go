@@ -67,7 +67,7 @@ func (s *Session) call(ctx context.Context, request worker.Request, statusOf pro
 	case reply.Error == "":
 		return reply, nil
 	}
-	failure := explain(s.provider, log, reply.Error, s.redact)
+	failure := explain(s.provider, log, reply, s.redact)
 	if !s.plugin.Alive() {
 		failure.Kind = Crashed
 	}

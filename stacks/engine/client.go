@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
 	"poolkeeper/programs/cloud"
@@ -60,9 +59,8 @@ func (s *Session) explainClient(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := &Error{Kind: Refused, Message: sentence(s.redact(err.Error()))}
-	if passing.MatchString(err.Error()) {
-		failure.Kind = Transient
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	return cmp.Or[error](context.Cause(ctx), failure)
+	return &Error{Kind: kindOfClientError(s.provider, err), Message: sentence(s.redact(err.Error()))}
 }

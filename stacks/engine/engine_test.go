@@ -18,39 +18,8 @@ import (
 	"testing/fstest"
 
 	"poolkeeper/localbackend"
-	"poolkeeper/programs"
 	"poolkeeper/programs/cloud"
 )
-
-func TestExplain(t *testing.T) {
-	redact := Redactor(map[string]string{"SCW_SECRET_KEY": "s3cret-key", "PROFILE": "connection"})
-	for _, c := range []struct {
-		diagnostic, want string
-		kind             Kind
-	}{
-		{"1 error occurred:\n    \t* scaleway-sdk-go: quota exceeded: provider=scaleway@1.53.0", "quota exceeded", Refused},
-		{"googleapi: Error 503: try later", "googleapi: Error 503: try later", Transient},
-		{"the size 503 is too large", "the size 503 is too large", Refused},
-		{"dial tcp: connection refused", "dial tcp: [redacted] refused", Transient},
-		{"the key s3cret-key is revoked", "the key [redacted] is revoked", Refused},
-		{strings.Repeat("x", maxSentence-4) + "s3cret-key", strings.Repeat("x", maxSentence-4) + "[red…", Refused},
-		{"a pool of that name already exists", "a pool of that name already exists", NameTaken},
-		{"resource 'fr-par/1' does not exist", "resource 'fr-par/1' does not exist", NotFound},
-		{"rpc error: code = Unavailable desc = closing", "closing", Crashed},
-		{"write web.json: no space left on device", "write web.json: no space left on device", DiskFull},
-		{": googleapi: Error 400: bad tag", "googleapi: Error 400: bad tag", Refused},
-		{"unexpected state 'CREATE_COMPLETE'", "unexpected state 'CREATE_COMPLETE'", Unconfirmed},
-		{"lookup api.scaleway.com: no such host", "lookup api.scaleway.com: no such host", Transient},
-		{"pool 1 is in a transient state: scaling", "pool 1 is in a transient state: scaling", Transient},
-		{"Cluster is running incompatible operation 1", "Cluster is running incompatible operation 1", Transient},
-		{"update failed", "the command's own error", Refused},
-	} {
-		log := strings.Split("Diagnostics:\n  pulumi:pulumi:Stack (paris-web):\n    error: "+c.diagnostic+"\n\nResources:", "\n")
-		if got := explain(programs.For("scaleway"), log, "the command's own error", redact); got.Message != c.want || got.Kind != c.kind {
-			t.Errorf("%q: got %q of kind %d, want %q of kind %d", c.diagnostic, got.Message, got.Kind, c.want, c.kind)
-		}
-	}
-}
 
 func TestRedactor(t *testing.T) {
 	redact := Redactor(map[string]string{

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"poolkeeper/programs"
+	"poolkeeper/programs/cloud"
+	"poolkeeper/stacks/engine/worker"
 )
 
 // Error is a failed operation, as one sentence.
@@ -54,35 +56,71 @@ const (
 	maxSentence     = 600
 )
 
-// kinds is the only place that matches the engine's and the clouds' wording,
-// but for each cloud's own NotFound. The first match wins.
-var kinds = []struct {
-	pattern *regexp.Regexp
-	kind    Kind
-}{
-	{regexp.MustCompile(`no space left on device|disk quota exceeded|file too large`), DiskFull},
-	{regexp.MustCompile(`the stack is currently locked`), Locked},
-	{regexp.MustCompile(`(?i)snapshot integrity|failed to load checkpoint|could not deserialize|failed to decrypt`), Damaged},
-	{regexp.MustCompile(`unable to replace resource|cannot be deleted because it is protected`), Protected},
-	{regexp.MustCompile(`resource '[^']*' does not exist`), NotFound},
-	{regexp.MustCompile(`(?i)already (exists|used|in use|taken)|AlreadyExists|not unique|must be unique`), NameTaken},
-	{regexp.MustCompile(`rpc error: code = Unavailable|error reading from server`), Crashed},
-	{regexp.MustCompile(`unexpected state|Error waiting for openstack_|timeout while waiting for state`), Unconfirmed},
-	{passing, Transient},
+// causeKinds are the kinds of the failures that the worker recognized by type.
+var causeKinds = map[worker.Cause]Kind{
+	worker.DiskFull: DiskFull, worker.StateDamaged: Damaged, worker.PluginUnreachable: Crashed,
 }
 
-var passing = regexp.MustCompile(`(?i)` + strings.Join([]string{
-	`(error|status|statusCode|got|HTTP)[ :=\[]+(429|50[0234])\b`,
-	`too many requests|service unavailable|bad gateway|gateway timeout|internal server error`,
-	`connection (refused|reset)|network is unreachable|no route to host|": EOF|unexpected EOF`,
-	`i/o timeout|handshake timeout|Client\.Timeout`,
-	`no such host|server misbehaving|temporary failure in name resolution`,
-	`transient state|operation\b[^.]* in progress|incompatible operation|is currently (being|upgrading|creating|deleting)`,
-}, "|"))
+// Pulumi's and Go's own wording, for errors that have no type or lost it in a log or a plugin.
+// A cloud's wording belongs in its cloud.ErrorPatterns.
+var (
+	diskFullText  = regexp.MustCompile(`no space left on device|disk quota exceeded|file too large`)
+	lockedText    = regexp.MustCompile(`the stack is currently locked`)
+	damagedText   = cloud.AnyOf(`snapshot integrity|failed to (load checkpoint|decrypt)|could not deserialize`)
+	protectedText = regexp.MustCompile(`unable to replace resource|cannot be deleted because it is protected`)
+	notFoundText  = regexp.MustCompile(`resource '[^']*' does not exist`)
+	crashedText   = regexp.MustCompile(`rpc error: code = Unavailable|error reading from server`)
+	networkText   = cloud.AnyOf(
+		`too many requests|service unavailable|bad gateway|gateway timeout|internal server error`,
+		`connection (refused|reset)|network is unreachable|no route to host|": EOF|unexpected EOF`,
+		`i/o timeout|handshake timeout|Client\.Timeout`,
+		`no such host|server misbehaving|temporary failure in name resolution`,
+	)
+)
+
+// kindOfText classifies an operation's diagnostics. The first match wins.
+func kindOfText(text string, patterns cloud.ErrorPatterns) Kind {
+	for _, row := range []struct {
+		pattern *regexp.Regexp
+		kind    Kind
+	}{
+		{diskFullText, DiskFull},
+		{lockedText, Locked},
+		{damagedText, Damaged},
+		{protectedText, Protected},
+		{notFoundText, NotFound},
+		{patterns.NameTaken, NameTaken},
+		{crashedText, Crashed},
+		{patterns.Unconfirmed, Unconfirmed},
+		{networkText, Transient},
+		{patterns.Transient, Transient},
+		{patterns.NotFound, NotFound},
+	} {
+		if matches(row.pattern, text) {
+			return row.kind
+		}
+	}
+	return Refused
+}
+
+// kindOfClientError classifies an error of a cloud's client, which only reads, as Transient or Refused.
+// Text is the fallback: some SDKs flatten their causes, a 4xx can say in its body that the
+// cluster is busy, and the sandbox's faults are text.
+func kindOfClientError(provider *programs.Provider, err error) Kind {
+	if provider.IsTransient(err) || matches(networkText, err.Error()) || matches(provider.Errors.Transient, err.Error()) {
+		return Transient
+	}
+	return Refused
+}
+
+func matches(pattern *regexp.Regexp, text string) bool {
+	return pattern != nil && pattern.MatchString(text)
+}
 
 // noise is what the layers between a cloud and the log wrap around its words.
-var noise = regexp.MustCompile(`^(\s*(error:|\*|\d+ errors? occurred:|Preview failed:|an unhandled error occurred:|go inline source runtime error,|` +
-	`rpc error: code = \w+ desc =|invocation of \S+ returned an error:|invoking \S+:|(creating|updating|deleting|refreshing|reading) urn:\S+:|` +
+var noise = regexp.MustCompile(`^(\s*(error:|\*|\d+ errors? occurred:|Preview failed:|` +
+	`an unhandled error occurred:|go inline source runtime error,|rpc error: code = \w+ desc =|` +
+	`invocation of \S+ returned an error:|invoking \S+:|(creating|updating|deleting|refreshing|reading) urn:\S+:|` +
 	`\S+\.go:\d+:|:|sdk\.helper_schema:|scaleway-sdk-go:|\[ERROR\]))+\s*|(: provider=\S+|:)$`)
 
 // sourceFrame is a line of the stack trace that the engine puts under a resource's error.
@@ -91,26 +129,15 @@ var sourceFrame = regexp.MustCompile(`^\s+(\S+ — )?\S+\.go:\d+$`)
 
 var summaries = []string{"", "update failed", "preview failed", "refresh failed", "destroy failed", "import failed"}
 
-// explain finds the cause of a failed operation in its log, else in the
-// command's own error. The kind comes from the words before redaction, which
-// may hide an ordinary one that is also the value of a variable.
-func explain(provider *programs.Provider, log []string, commandError string, redact func(string) string) *Error {
-	causes := append(diagnostics(log), commandError)
-	all := strings.Join(strings.Fields(strings.Join(causes, " ")), " ")
-	failure := &Error{Kind: kindOf(all), Message: sentence(redact(causes[0]))}
-	if failure.Kind == Refused && provider.NotFound != nil && provider.NotFound.MatchString(all) {
-		failure.Kind = NotFound
+// explain describes a failed operation by the first error in its log, or else by the command's own.
+// It classifies before it redacts, since redaction can hide an ordinary word that is also a variable's value.
+func explain(provider *programs.Provider, log []string, reply worker.Reply, redact func(string) string) *Error {
+	texts := append(diagnostics(log), reply.Error)
+	kind, typed := causeKinds[reply.Cause]
+	if !typed {
+		kind = kindOfText(strings.Join(strings.Fields(strings.Join(texts, " ")), " "), provider.Errors)
 	}
-	return failure
-}
-
-func kindOf(text string) Kind {
-	for _, known := range kinds {
-		if known.pattern.MatchString(text) {
-			return known.kind
-		}
-	}
-	return Refused
+	return &Error{Kind: kind, Message: sentence(redact(texts[0]))}
 }
 
 // diagnostics returns the errors listed under the log's "Diagnostics:" heading.

@@ -74,7 +74,7 @@ func (s *Session) start(ctx context.Context) (err error) {
 	defer func() {
 		if err != nil {
 			failure := &Error{Kind: Unavailable, Message: s.redact(err.Error())}
-			if kindOf(err.Error()) == DiskFull {
+			if localbackend.IsDiskFull(err) {
 				failure.Kind = DiskFull
 			}
 			err = failure

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,9 +53,13 @@ func (s *session) serve(r Request) (reply Reply) {
 			err = errors.Join(err, unread)
 		}
 	}
-	if err != nil {
-		reply.Error = cmp.Or(s.cli.failure, err).Error()
+	if err == nil {
+		return reply
 	}
+	if s.cli.failure != nil {
+		err = s.cli.failure
+	}
+	reply.Error, reply.Cause = err.Error(), causeOf(err)
 	return reply
 }
 

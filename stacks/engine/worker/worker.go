@@ -80,8 +80,9 @@ type Request struct {
 
 // Reply is the outcome of a Request.
 type Reply struct {
-	// Error is empty on success. The cause is usually in the log.
+	// Error is empty on success. The details are usually in the log.
 	Error string
+	Cause Cause
 	// Update is set, on request, if the operation got as far as running. It may quote a credential.
 	Update *localbackend.Update
 	// IDs are those that Locate found.
