@@ -3,8 +3,10 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -16,8 +18,19 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// EngineVersion is the release of Pulumi that go.mod links.
-const EngineVersion = "3.281.0"
+const engineModule = "github.com/pulumi/pulumi/pkg/v3"
+
+// engineVersion returns the release of Pulumi that this binary links.
+func engineVersion() (semver.Version, error) {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			if module.Path == engineModule {
+				return semver.ParseTolerant(module.Version)
+			}
+		}
+	}
+	return semver.Version{}, errors.New("the binary's build information does not list " + engineModule)
+}
 
 var commands = map[string]func(*hints.Manager) *cobra.Command{
 	"preview": operations.NewPreviewCmd,
@@ -58,19 +71,24 @@ var lean = []string{
 // cli is an auto.PulumiCommand that runs Pulumi's own commands in this process.
 // Their output goes to the process's own, which the service reads.
 type cli struct {
+	version semver.Version
 	baseEnv []string
 	// failure is the last command's error, before the Automation API wraps it.
 	failure error
 }
 
-func newCLI() *cli {
-	version.Version = EngineVersion
+func newCLI() (*cli, error) {
+	linked, err := engineVersion()
+	if err != nil {
+		return nil, fmt.Errorf("read the engine's version: %w", err)
+	}
+	version.Version = linked.String()
 	cmdutil.DisableInteractive = true
-	return &cli{baseEnv: slices.Concat(os.Environ(), offline, lean)}
+	return &cli{version: linked, baseEnv: slices.Concat(os.Environ(), offline, lean)}, nil
 }
 
 // Version implements auto.PulumiCommand.
-func (*cli) Version() semver.Version { return semver.MustParse(EngineVersion) }
+func (c *cli) Version() semver.Version { return c.version }
 
 // Run implements auto.PulumiCommand.
 func (c *cli) Run(ctx context.Context, workdir string, _ io.Reader, _, _ []io.Writer, env []string, args ...string) (string, string, int, error) {

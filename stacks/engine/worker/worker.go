@@ -103,7 +103,11 @@ func Main() error {
 	if err != nil {
 		return err
 	}
-	s := session{dir: dir, interrupted: interrupted, cli: newCLI(), answers: make(chan []*cloud.Status, 1)}
+	cli, err := newCLI()
+	if err != nil {
+		return err
+	}
+	s := session{dir: dir, interrupted: interrupted, cli: cli, answers: make(chan []*cloud.Status, 1)}
 	blob.DefaultURLMux().RegisterBucket(copyScheme, &s)
 	if err := input.Decode(&s.key); err != nil {
 		return err
