@@ -34,20 +34,20 @@ func (p *Provider) UntouchedDrift(g Goal, named []string) (fields []string) {
 
 func isSize(field string) bool { return field == "size" || schema.Within(field, "autoscaling") }
 
-// adrift is the goal as if its kept drift had been applied.
-func (g Goal) adrift() Goal {
+// withKeptDrift is the goal as if its kept drift had been applied.
+func (g Goal) withKeptDrift() Goal {
 	g.Spec, g.Applied, g.Kept = g.Spec.Taking(g.Kept, g.Live.Spec), new(g.Applied.Taking(g.Kept, g.Live.Spec)), nil
 	return g
 }
 
-// targetAdrift takes the drift in before completing, since the change has to suit it, and again
-// afterwards, since a default may fill what the cloud lacks. The drift's own faults are not the
-// request's, except for a size that the provider would refuse in any update.
-func (p *Provider) targetAdrift(g Goal) (spec.Spec, schema.Problems) {
-	adrift := g.adrift()
-	s, problems := p.target(adrift)
-	adrift.Spec = *adrift.Applied
-	_, standing := p.target(adrift)
+// targetWithKeptDrift is target for a goal with kept drift. It applies the drift before completing the spec, which must
+// be valid with it, and again afterwards, to undo defaults. Problems that the drift has without the request
+// are left out, except for a size that the provider would refuse in any update.
+func (p *Provider) targetWithKeptDrift(g Goal) (spec.Spec, schema.Problems) {
+	drifted := g.withKeptDrift()
+	s, problems := p.target(drifted)
+	drifted.Spec = *drifted.Applied
+	_, standing := p.target(drifted)
 	return s.Taking(g.Kept, g.Live.Spec), slices.DeleteFunc(problems, func(problem schema.FieldError) bool {
 		return slices.Contains(standing, problem) && (problem.Field != "size" || !slices.Contains(g.Kept, "size"))
 	})

@@ -21,12 +21,12 @@ const (
 // Identify tells a pool from one that was made under its name after it was deleted.
 func (p *Provider) Identify(earlier, live *cloud.Live) Identity {
 	was, is := earlier.Status.Identity, live.Status.Identity
-	if p.Namesakes == nil || slices.ContainsFunc(was, func(id string) bool { return slices.Contains(is, id) }) {
+	if p.IDReuse == nil || slices.ContainsFunc(was, func(id string) bool { return slices.Contains(is, id) }) {
 		return SamePool
 	}
 	renewed := len(was) > 0 && len(is) > 0
 	switch {
-	case renewed && p.Namesakes.FixedIdentity, earlier.Mark != live.Mark:
+	case renewed && p.IDReuse.FixedIdentity, earlier.Mark != live.Mark:
 		return AnotherPool
 	case live.Mark != "":
 		return SamePool
@@ -40,6 +40,6 @@ func (p *Provider) Identify(earlier, live *cloud.Live) Identity {
 
 // IsFixed reports whether a change to a field shows that a pool is not the one that had its ID.
 func (p *Provider) IsFixed(field string) bool {
-	return p.Namesakes != nil &&
-		slices.ContainsFunc(p.Namesakes.FixedFields, func(fixed string) bool { return schema.Within(field, fixed) })
+	return p.IDReuse != nil &&
+		slices.ContainsFunc(p.IDReuse.FixedFields, func(fixed string) bool { return schema.Within(field, fixed) })
 }

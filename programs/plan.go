@@ -123,7 +123,7 @@ func (p *Provider) Remaining(g Goal) (cloud.Pool, []spec.Change) {
 // target completes the goal's spec for a pool that exists.
 func (p *Provider) target(g Goal) (spec.Spec, schema.Problems) {
 	if len(g.Kept) > 0 {
-		return p.targetAdrift(g)
+		return p.targetWithKeptDrift(g)
 	}
 	g = p.upgraded(g)
 	s, problems := p.complete(g.Pool)
@@ -151,7 +151,7 @@ func (p *Provider) was(g Goal) spec.Fields {
 	if len(g.Kept) == 0 {
 		return p.Completed(g.Pool).Fields()
 	}
-	return p.Completed(g.adrift().Pool).Taking(g.Kept, g.Live.Spec).Fields()
+	return p.Completed(g.withKeptDrift().Pool).Taking(g.Kept, g.Live.Spec).Fields()
 }
 
 // ControlPlaneLoss returns the field that makes live's nodes part of the control

@@ -35,9 +35,9 @@ func (p *Provider) Declare(pool cloud.Pool, generation int, statusOf StatusOf) p
 	}
 }
 
-// Recount is the program of a refresh. It names the parts that are in the state
+// Refresh is the program of a refresh. It names the parts that are in the state
 // and exports them again, since a refresh by itself leaves a stack's outputs stale.
-func (p *Provider) Recount(cluster cloud.Cluster, generation int, parts []cloud.Part, statusOf StatusOf) pulumi.RunFunc {
+func (p *Provider) Refresh(cluster cloud.Cluster, generation int, parts []cloud.Part, statusOf StatusOf) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		program := p.program(ctx, cluster, generation)
 		// The state's dependencies, and so the order of deletion, come from here too.

@@ -65,9 +65,9 @@ type Description struct {
 	// ID matches a pool's ID, and IDFormat describes it.
 	ID       *regexp.Regexp
 	IDFormat string
-	// Namesakes is set on a cloud whose IDs are made of names, so that a later pool can have a deleted one's.
-	Namesakes *Namesakes
-	Errors    ErrorPatterns
+	// IDReuse is set on a cloud whose IDs are made of names, so that a later pool can have a deleted one's.
+	IDReuse *IDReuse
+	Errors  ErrorPatterns
 	// NodeLabels are the labels in which the cloud gives a node its pool's name, if it has any.
 	NodeLabels []string
 	Waits      Waits

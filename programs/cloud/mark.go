@@ -12,15 +12,15 @@ const MarkKey = "poolkeeper-id"
 // MarkIsOurs refuses MarkKey in a spec.
 const MarkIsOurs = "poolkeeper sets " + MarkKey + " itself, to tell its pools from others: leave it out"
 
-// Namesakes says how to tell a pool from a later one that has the same ID.
-type Namesakes struct {
+// IDReuse says how to tell a pool from a later one that has the same ID.
+type IDReuse struct {
 	// FixedFields never change on a pool.
 	FixedFields []string
 	// FixedIdentity says that Status.Identity never does either.
 	FixedIdentity bool
 }
 
-// DeclaredMark is the mark to send: a new pool's own, or whatever an existing one has, so that none is written to for it.
+// DeclaredMark is the mark to send. An existing pool keeps the one it has, so a mark never causes an update.
 func (p Pool) DeclaredMark() string {
 	if p.Live != nil {
 		return p.Live.Mark

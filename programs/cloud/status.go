@@ -30,7 +30,7 @@ type Status struct {
 	// Nodes is nil where the cloud does not list them. Size is then known only at rest.
 	Nodes []spec.Node `json:"nodes"`
 	// Identity holds IDs of the pool, or of its parts or nodes, that the cloud never gives out twice.
-	// Only clouds with Namesakes fill it in.
+	// Only clouds with IDReuse fill it in.
 	Identity []string `json:"identity,omitempty"`
 	// Undeletable is why the cloud would refuse to delete the pool, if it would.
 	Undeletable string `json:"undeletable,omitempty"`

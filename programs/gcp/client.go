@@ -34,7 +34,7 @@ func (Cloud) Connect(cluster cloud.Cluster, connection *cloud.Connection) (cloud
 	}
 	env, transport := connection.Env, connection.Transport
 	if project := env["GOOGLE_BILLING_PROJECT"]; project != "" && env.Flag("USER_PROJECT_OVERRIDE") {
-		transport = billed{project, transport}
+		transport = quotaProjectTransport{project, transport}
 	}
 	signedIn := &http.Client{Transport: &oauth2.Transport{Source: tokens, Base: transport}, Timeout: connection.Timeout}
 	endpoint := apiVersion.ReplaceAllString(cmp.Or(env["GOOGLE_CONTAINER_CUSTOM_ENDPOINT"], "https://container.googleapis.com/"), "")
@@ -46,13 +46,13 @@ func (Cloud) Connect(cluster cloud.Cluster, connection *cloud.Connection) (cloud
 	return client{sdk.Projects.Locations.Clusters, compute{signedIn, computeURL}, cluster}, nil
 }
 
-// billed has requests counted against a project's quota.
-type billed struct {
+// quotaProjectTransport has requests counted against a project's quota.
+type quotaProjectTransport struct {
 	project string
 	next    http.RoundTripper
 }
 
-func (b billed) RoundTrip(r *http.Request) (*http.Response, error) {
+func (b quotaProjectTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.Header.Set("X-Goog-User-Project", b.project)
 	return b.next.RoundTrip(r)

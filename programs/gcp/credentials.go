@@ -65,7 +65,7 @@ func ownTokens(ctx context.Context, env cloud.Env) (oauth2.TokenSource, error) {
 	if err != nil {
 		return nil, errBadKey
 	}
-	return discreet{credentials.TokenSource}, nil
+	return redactingTokenSource{credentials.TokenSource}, nil
 }
 
 // metadataServer gives the tokens of the machine, or of the pod under Workload Identity.
@@ -85,10 +85,10 @@ func (host metadataServer) Token() (*oauth2.Token, error) {
 	return &token, nil
 }
 
-// discreet keeps the token endpoint's answer, which may quote the request, out of errors.
-type discreet struct{ source oauth2.TokenSource }
+// redactingTokenSource keeps the token endpoint's answer, which may quote the request, out of errors.
+type redactingTokenSource struct{ source oauth2.TokenSource }
 
-func (d discreet) Token() (*oauth2.Token, error) {
+func (d redactingTokenSource) Token() (*oauth2.Token, error) {
 	token, err := d.source.Token()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return nil, tokenError{refusal.Response.StatusCode, refusal.Response.Status}

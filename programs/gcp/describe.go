@@ -48,7 +48,7 @@ func (Cloud) Describe() cloud.Description {
 		// Upstream also takes the two short forms.
 		ID:       regexp.MustCompile(`^(` + clusterPattern + `/nodePools|(` + projectPattern + `/)?` + namePattern + `/` + namePattern + `)/` + namePattern + `$`),
 		IDFormat: "projects/{project}/locations/{location}/clusters/{cluster}/nodePools/{name}",
-		Namesakes: &cloud.Namesakes{
+		IDReuse: &cloud.IDReuse{
 			FixedFields: []string{"gcp.maxPodsPerNode", "gcp.nodeConfig.preemptible", "gcp.nodeConfig.spot"},
 		},
 		Errors: errorPatterns,

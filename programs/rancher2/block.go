@@ -58,10 +58,10 @@ func (Cloud) Describe() cloud.Description {
 			"quantity": cloud.UseSize, "nodeTemplateId": cloud.UseMachineType, "nodeTaints": cloud.UseTaints,
 			"name": cloud.UseURLName, "clusterId": cloud.UseCluster,
 		}),
-		ID:        regexp.MustCompile(`^` + clusterID + `:[a-z0-9][-a-z0-9.]*$`),
-		IDFormat:  "{cluster id}:{name}",
-		Errors:    errorPatterns,
-		Namesakes: &cloud.Namesakes{FixedIdentity: true},
+		ID:       regexp.MustCompile(`^` + clusterID + `:[a-z0-9][-a-z0-9.]*$`),
+		IDFormat: "{cluster id}:{name}",
+		Errors:   errorPatterns,
+		IDReuse:  &cloud.IDReuse{FixedIdentity: true},
 	}
 }
 

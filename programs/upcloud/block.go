@@ -69,10 +69,10 @@ func (Cloud) Describe() cloud.Description {
 			"nodeCount": cloud.UseSize, "plan": cloud.UseMachineType,
 			"name": cloud.UseURLName, "namePrefix": cloud.UseURLName, "cluster": cloud.UseCluster,
 		}),
-		ID:        regexp.MustCompile(`^` + cloud.UUID + `/[a-z0-9][-a-z0-9]{0,62}$`),
-		Namesakes: &cloud.Namesakes{FixedFields: []string{"machineType", "labels", "taints", "upcloud.antiAffinity"}},
-		IDFormat:  "{cluster uuid}/{name}",
-		Errors:    errorPatterns,
-		Waits:     cloud.Waits{Endless: true},
+		ID:       regexp.MustCompile(`^` + cloud.UUID + `/[a-z0-9][-a-z0-9]{0,62}$`),
+		IDReuse:  &cloud.IDReuse{FixedFields: []string{"machineType", "labels", "taints", "upcloud.antiAffinity"}},
+		IDFormat: "{cluster uuid}/{name}",
+		Errors:   errorPatterns,
+		Waits:    cloud.Waits{Endless: true},
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"poolkeeper/stacks/access"
 )
 
-// The chat platforms, as the audit log names their doors.
+// The chat platforms, as the audit log names them.
 const (
 	SlackDoor      = "slack"
 	MattermostDoor = "mattermost"
@@ -22,7 +22,7 @@ const (
 type Chat struct {
 	Slack      *Slack      `json:"slack,omitempty"`
 	Mattermost *Mattermost `json:"mattermost,omitempty"`
-	// People are keyed by caller name, so that one person is the same at every door.
+	// People are keyed by caller name, so that one person is the same in every interface.
 	People map[string]Person `json:"people,omitempty"`
 }
 
@@ -50,21 +50,21 @@ type Person struct {
 	Grants     []access.Grant `json:"grants"`
 }
 
-func (p Person) account(door string) string {
-	if door == SlackDoor {
+func (p Person) account(platform string) string {
+	if platform == SlackDoor {
 		return p.Slack
 	}
 	return p.Mattermost
 }
 
-// Caller returns the person who has an account. A stranger gets no grants, and a name that no person can have.
-func (c Chat) Caller(door, account string) (caller access.Caller, known bool) {
+// Caller returns the person who has an account. An unknown account gets no grants, and a name that no person can have.
+func (c Chat) Caller(platform, account string) (caller access.Caller, known bool) {
 	for name, person := range c.People {
-		if account != "" && person.account(door) == account {
-			return access.Caller{Name: name, Grants: person.Grants, Door: door}, true
+		if account != "" && person.account(platform) == account {
+			return access.Caller{Name: name, Grants: person.Grants, Door: platform}, true
 		}
 	}
-	return access.Caller{Name: door + ":" + account, Door: door}, false
+	return access.Caller{Name: platform + ":" + account, Door: platform}, false
 }
 
 func (s Source) completeChat(c *Config) (problems schema.Problems) {
@@ -117,10 +117,10 @@ func (c *Config) checkChatPeople() (problems schema.Problems) {
 		if person.Slack == "" && person.Mattermost == "" {
 			problems.Addf(at, "give the person's ID under slack, mattermost or both")
 		}
-		for _, door := range []string{SlackDoor, MattermostDoor} {
-			account := person.account(door)
+		for _, platform := range []string{SlackDoor, MattermostDoor} {
+			account := person.account(platform)
 			if owner, taken := owners[account]; taken && account != "" {
-				problems.Addf(at+"."+door, "%s has the same ID", owner)
+				problems.Addf(at+"."+platform, "%s has the same ID", owner)
 			}
 			owners[account] = name
 		}

@@ -17,7 +17,7 @@ type Pipeline struct {
 	Name     string `json:"name"`
 	Issuer   string `json:"issuer"`
 	Audience string `json:"audience,omitempty"`
-	// Exactly one of these is set: GitHub's or GitLab's. Names will not do, since a stranger can take over an old one.
+	// Exactly one of these is set: GitHub's or GitLab's. Names will not do, since anyone can register a freed one.
 	RepositoryID string `json:"repositoryId,omitempty" format:"scalar" pattern:"^[1-9][0-9]*$" patternDescription:"the repository's numeric ID, not its name"`
 	ProjectID    string `json:"projectId,omitempty" format:"scalar" pattern:"^[1-9][0-9]*$" patternDescription:"the project's numeric ID, not its path"`
 	// Ref is a path.Match pattern. It is in full so that a tag cannot pass for a branch.

@@ -13,30 +13,30 @@ import (
 	"poolkeeper/stacks/engine/worker"
 )
 
-// BatchItem is a pool to survey, and afterwards what became of it.
+// BatchItem is one pool of a RefreshBatch, and its result.
 type BatchItem struct {
 	Stack localbackend.Stack
 	IDs   IDs
 	// Spec is what the pool was created with.
 	Spec spec.Spec
-	// Reading is nil if the pool was not read. Err is set if that was down to its own stack or status.
+	// Reading is nil if the pool was not read. Err is set if its own stack or status was the cause.
 	Reading *cloud.Reading
 	Err     error
 }
 
 // RefreshBatch reads many pools of the session's cluster in one engine run, and changes
 // none of their stacks. If it fails, it may still have read some of them.
-func (s *Session) RefreshBatch(ctx context.Context, subjects []*BatchItem) error {
+func (s *Session) RefreshBatch(ctx context.Context, items []*BatchItem) error {
 	merged := localbackend.Merged{Stack: s.Stack}
-	request := worker.Request{Op: worker.Survey, Pools: make([]IDs, len(subjects))}
-	for i, subject := range subjects {
+	request := worker.Request{Op: worker.RefreshBatch, Pools: make([]IDs, len(items))}
+	for i, item := range items {
 		rename := func(name string) string { return cloud.ResourceName(cloud.PartOf(name), i) }
-		checkpoint, err := s.load(ctx, subject)
+		checkpoint, err := s.load(ctx, item)
 		if err == nil {
 			err = merged.Add(checkpoint, rename)
 		}
-		if subject.Err = err; err == nil {
-			request.Pools[i] = subject.IDs
+		if item.Err = err; err == nil {
+			request.Pools[i] = item.IDs
 		}
 	}
 	if !slices.ContainsFunc(request.Pools, func(ids IDs) bool { return ids != nil }) {
@@ -46,15 +46,15 @@ func (s *Session) RefreshBatch(ctx context.Context, subjects []*BatchItem) error
 	if request.Checkpoint, err = merged.Checkpoint(); err != nil {
 		return err
 	}
-	unanswered := make([]error, len(subjects))
+	statusErrs := make([]error, len(items))
 	reply, err := s.call(ctx, request, func(ids []string) []*cloud.Status {
 		statuses := make([]*cloud.Status, len(ids))
 		var calls errgroup.Group
-		calls.SetLimit(worker.SurveyReads)
+		calls.SetLimit(worker.BatchParallelism)
 		for i, id := range ids {
 			if id != "" {
 				calls.Go(func() error {
-					statuses[i], unanswered[i] = s.confirm(ctx, cloud.Ref{ID: id, Spec: subjects[i].Spec})
+					statuses[i], statusErrs[i] = s.confirm(ctx, cloud.Ref{ID: id, Spec: items[i].Spec})
 					return nil
 				})
 			}
@@ -63,27 +63,27 @@ func (s *Session) RefreshBatch(ctx context.Context, subjects []*BatchItem) error
 		return statuses
 	})
 	for i, reading := range reply.Readings {
-		switch subject := subjects[i]; {
-		case subject.Err != nil:
-		case err != nil && len(reading.Parts) < len(subject.IDs):
+		switch item := items[i]; {
+		case item.Err != nil:
+		case err != nil && len(reading.Parts) < len(item.IDs):
 			// Once one read has failed, the engine answers for the rest as if they were gone.
-		case unanswered[i] == nil && reading.Parts[cloud.Main].ID != "":
-			subject.Reading = &reading
-		case unanswered[i] == nil || IsKind(unanswered[i], Unconfirmed):
-			subject.Reading = &cloud.Reading{} // One of the two does not have it, which a run has to settle.
+		case statusErrs[i] == nil && reading.Parts[cloud.Main].ID != "":
+			item.Reading = &reading
+		case statusErrs[i] == nil || IsKind(statusErrs[i], Unconfirmed):
+			item.Reading = &cloud.Reading{} // The provider or the cloud lacks it; a run must check.
 		default:
-			subject.Err = unanswered[i]
+			item.Err = statusErrs[i]
 		}
 	}
 	return err
 }
 
-// load returns a subject's checkpoint, if that is its own.
-func (s *Session) load(ctx context.Context, subject *BatchItem) ([]byte, error) {
-	stored, err := s.Store.Load(ctx, subject.Stack)
+// load returns an item's checkpoint. It fails if that holds another pool.
+func (s *Session) load(ctx context.Context, item *BatchItem) ([]byte, error) {
+	stored, err := s.Store.Load(ctx, item.Stack)
 	if err != nil {
 		return nil, err
 	}
-	checkpoint, err := localbackend.Parse(subject.Stack, stored)
-	return stored, cmp.Or(err, checkHolds(checkpoint, subject.IDs))
+	checkpoint, err := localbackend.Parse(item.Stack, stored)
+	return stored, cmp.Or(err, checkHolds(checkpoint, item.IDs))
 }

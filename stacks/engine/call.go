@@ -47,11 +47,11 @@ func (s *Session) call(ctx context.Context, request worker.Request, statusOf pro
 			waiting = false
 		case <-renewed:
 			renewal := worker.Request{Op: worker.Renew}
-			renewal.Deadline, renewed = s.engine.permit.current()
+			renewal.Deadline, renewed = s.engine.lease.current()
 			go func() { _ = s.worker.send(renewal) }() // a dead worker's call fails by itself
 		case <-stopped:
 			s.worker.Interrupt()
-			s.spoiled, stopped, grace = true, nil, time.After(s.Grace)
+			s.mustKill, stopped, grace = true, nil, time.After(s.Grace)
 		case <-grace:
 			return worker.Reply{}, errors.Join(context.Cause(ctx), s.abort(done))
 		case <-s.plugin.Exited:
@@ -62,7 +62,7 @@ func (s *Session) call(ctx context.Context, request worker.Request, statusOf pro
 	}
 	switch {
 	case died != nil:
-		s.spoiled = true
+		s.mustKill = true
 		return reply, &Error{Kind: Crashed, Message: "the engine's worker ended unexpectedly"}
 	case reply.Error == "":
 		return reply, nil
@@ -77,12 +77,12 @@ func (s *Session) call(ctx context.Context, request worker.Request, statusOf pro
 	return reply, cmp.Or[error](context.Cause(ctx), failure)
 }
 
-// prepare completes a request once it may be sent.
+// prepare waits for the plugin and the lease, and fills in the rest of a request.
 func (s *Session) prepare(ctx context.Context, request *worker.Request) (renewed <-chan struct{}, err error) {
 	if err := s.awaitPlugin(ctx); err != nil {
 		return nil, err
 	}
-	if request.Deadline, renewed, err = s.engine.permit.await(ctx); err != nil {
+	if request.Deadline, renewed, err = s.engine.lease.await(ctx); err != nil {
 		return nil, err
 	}
 	request.Stack = s.Stack
@@ -100,7 +100,7 @@ func (s *Session) awaitPlugin(ctx context.Context) (err error) {
 
 // abort kills the worker in mid-operation and waits for its reader.
 func (s *Session) abort(done <-chan struct{}) error {
-	s.spoiled = true
+	s.mustKill = true
 	err := s.worker.Kill()
 	closeAll(s.worker.output)
 	<-done

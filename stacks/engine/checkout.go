@@ -34,7 +34,7 @@ func (s *Session) checkOut(ctx context.Context) (err error) {
 // change runs an operation on the stack, and checks in what it wrote even if it
 // failed. One that is killed leaves the stack as it was, for the next reading to catch up.
 func (s *Session) change(ctx context.Context, request worker.Request, statusOf programs.StatusOf) (err error) {
-	if _, request.Spared, err = s.read(); err != nil {
+	if _, request.Excluded, err = s.read(); err != nil {
 		return err
 	}
 	request.Checkpoint, request.Keep = s.checkpoint, true
@@ -69,7 +69,7 @@ func (s *Session) SetAside(now time.Time) error {
 	return s.drop(func(ctx context.Context) error { return s.Store.SetAside(ctx, s.Stack, now) })
 }
 
-// drop, like a check-in, goes ahead in a run that has been canceled.
+// drop takes the stack out of the store and the session, even if the run has been canceled.
 func (s *Session) drop(fromStore func(context.Context) error) error {
 	if !s.DryRun {
 		if err := fromStore(context.Background()); err != nil {

@@ -46,7 +46,7 @@ func (s *Session) Unreported(ctx context.Context, id string) ([]string, error) {
 	return names, s.explainClient(ctx, err)
 }
 
-// confirm is Status for a pool that the provider has just reported.
+// confirm returns the status of a pool that the provider has just reported, or an Unconfirmed error if it has none.
 func (s *Session) confirm(ctx context.Context, ref cloud.Ref) (*cloud.Status, error) {
 	status, err := s.Status(ctx, ref)
 	if status == nil && err == nil {

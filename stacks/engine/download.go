@@ -23,7 +23,7 @@ const downloadLimit = 10 * time.Minute
 
 func executable(plugin cloud.Plugin) string { return "pulumi-resource-" + plugin.Name }
 
-// download fetches a plugin, unless folder has it. Runs that need the same one share a download, which outlives any of them.
+// download fetches a plugin, unless folder has it. Callers share one download, which none of them can cancel.
 func (e *Engine) download(ctx context.Context, plugin cloud.Plugin, folder string) error {
 	isThere := func() bool {
 		_, err := os.Stat(filepath.Join(folder, executable(plugin)))

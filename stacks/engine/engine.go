@@ -18,8 +18,8 @@ import (
 const (
 	// maxCommands retires a worker: each command leaks some goroutines and a descriptor.
 	maxCommands = 100
-	// idleLife is how long an unused process is kept, beyond the one warm worker.
-	idleLife = time.Minute
+	// idleTimeout is how long an unused process is kept, beyond the one warm worker.
+	idleTimeout = time.Minute
 	// maxSparePlugins bounds the plugins started ahead, over all clusters.
 	maxSparePlugins = 4
 )
@@ -39,13 +39,13 @@ type Options struct {
 type Engine struct {
 	Options
 	children child.Registry
-	workers  shelf[*workerProcess]
+	workers  processCache[*workerProcess]
 	// backgroundWorkers never serve a run, since a priority once lowered stays low.
-	backgroundWorkers shelf[*workerProcess]
-	plugins           shelf[*pluginProcess]
+	backgroundWorkers processCache[*workerProcess]
+	plugins           processCache[*pluginProcess]
 	downloads         singleflight.Group
-	restocking        sync.WaitGroup
-	permit            permit
+	recycling         sync.WaitGroup
+	lease             lease
 	// detached is the temporary directory of an engine that has no data directory.
 	detached localbackend.DataDir
 }
@@ -58,7 +58,7 @@ func New(options Options) (*Engine, error) {
 	return start(&Engine{Options: options, children: child.Registry(options.Data.Processes())})
 }
 
-// NewDetached returns an engine that can run beside a service, for rehearsals on no
+// NewDetached returns an engine that can run beside a service, for dry runs without a
 // stored stack. It has a throwaway key, and uses Data only for downloaded plugins.
 func NewDetached(options Options) (*Engine, error) {
 	folder, err := os.MkdirTemp("", "poolkeeper-")
@@ -80,9 +80,9 @@ func NewDetached(options Options) (*Engine, error) {
 }
 
 func start(e *Engine) (*Engine, error) {
-	e.workers = shelf[*workerProcess]{keep: 1, limit: 64, discard: func(w *workerProcess) { e.report(w.stop()) }}
-	e.backgroundWorkers = shelf[*workerProcess]{limit: 1, discard: e.workers.discard}
-	e.plugins = shelf[*pluginProcess]{limit: maxSparePlugins, discard: func(p *pluginProcess) { e.report(p.stop()) }}
+	e.workers = processCache[*workerProcess]{keep: 1, limit: 64, discard: func(w *workerProcess) { e.report(w.stop()) }}
+	e.backgroundWorkers = processCache[*workerProcess]{limit: 1, discard: e.workers.discard}
+	e.plugins = processCache[*pluginProcess]{limit: maxSparePlugins, discard: func(p *pluginProcess) { e.report(p.stop()) }}
 	warm, err := e.startWorker()
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func EndLeftovers(data localbackend.DataDir) error {
 
 // Close ends the idle processes. Every session must be closed first.
 func (e *Engine) Close() {
-	e.restocking.Wait()
+	e.recycling.Wait()
 	e.workers.clear()
 	e.backgroundWorkers.clear()
 	e.plugins.clear()

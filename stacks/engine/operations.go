@@ -16,18 +16,18 @@ import (
 // IDs are the cloud's IDs of a pool's parts.
 type IDs = map[cloud.Part]string
 
-// read returns the stack without the generation beside, and that one's URNs.
-func (s *Session) read() (checkpoint *localbackend.Checkpoint, spared []string, err error) {
+// read returns the stack without the resources of generation s.Beside, and their URNs.
+func (s *Session) read() (checkpoint *localbackend.Checkpoint, excluded []string, err error) {
 	if checkpoint, err = localbackend.Parse(s.Stack, s.checkpoint); checkpoint != nil {
 		checkpoint.Resources = slices.DeleteFunc(checkpoint.Resources, func(r localbackend.Resource) bool {
 			beside := r.Name == cloud.ResourceName(cloud.PartOf(r.Name), s.Beside)
 			if beside {
-				spared = append(spared, r.URN)
+				excluded = append(excluded, r.URN)
 			}
 			return beside
 		})
 	}
-	return checkpoint, spared, err
+	return checkpoint, excluded, err
 }
 
 // State returns what the stack holds, without asking the cloud.
@@ -52,7 +52,8 @@ func readingOf(checkpoint *localbackend.Checkpoint) (cloud.Reading, error) {
 	return reading, nil
 }
 
-// CheckHolds refuses the stack of an earlier pool of the same name, whose generations have the same numbers.
+// CheckHolds returns localbackend.ErrDamaged if the stack holds a pool with another ID, such as an earlier
+// pool of the same name.
 func (s *Session) CheckHolds(ids IDs) error {
 	checkpoint, _, err := s.read()
 	return cmp.Or(err, checkHolds(checkpoint, ids))
@@ -70,15 +71,15 @@ func checkHolds(checkpoint *localbackend.Checkpoint, ids IDs) error {
 	return nil
 }
 
-// thenState runs a program that exports the pool's status, and returns the stack as that leaves it.
-func (s *Session) thenState(ctx context.Context, request worker.Request) (cloud.Reading, error) {
-	var unanswered error
+// changeAndRead runs a program that exports the pool's status, and returns the stack as that leaves it.
+func (s *Session) changeAndRead(ctx context.Context, request worker.Request) (cloud.Reading, error) {
+	var statusErr error
 	err := s.change(ctx, request, func(ids []string) []*cloud.Status {
 		var status *cloud.Status
-		status, unanswered = s.confirm(ctx, cloud.Ref{ID: ids[0], Spec: request.Pool.Spec})
+		status, statusErr = s.confirm(ctx, cloud.Ref{ID: ids[0], Spec: request.Pool.Spec})
 		return []*cloud.Status{status}
 	})
-	if err = cmp.Or(err, unanswered); err != nil {
+	if err = cmp.Or(err, statusErr); err != nil {
 		return cloud.Reading{}, err
 	}
 	return s.State()
@@ -100,12 +101,12 @@ func (s *Session) Refresh(ctx context.Context, pool cloud.Pool, generation int) 
 	if err != nil || len(state.Parts) == 0 && !checkpoint.Pending {
 		return state, err
 	}
-	return s.thenState(ctx, worker.Request{Op: worker.Refresh, Pool: pool, Generation: generation, IDs: state.IDs()})
+	return s.changeAndRead(ctx, worker.Request{Op: worker.Refresh, Pool: pool, Generation: generation, IDs: state.IDs()})
 }
 
 // Up makes the cloud match a completed pool.
 func (s *Session) Up(ctx context.Context, pool cloud.Pool, generation int) (cloud.Reading, error) {
-	return s.thenState(ctx, worker.Request{Op: worker.Up, Pool: pool, Generation: generation})
+	return s.changeAndRead(ctx, worker.Request{Op: worker.Up, Pool: pool, Generation: generation})
 }
 
 // Preview has the engine and the provider check what Up would do. A pool that is
@@ -113,7 +114,7 @@ func (s *Session) Up(ctx context.Context, pool cloud.Pool, generation int) (clou
 func (s *Session) Preview(ctx context.Context, pool cloud.Pool, generation int) (err error) {
 	request := worker.Request{Op: worker.Preview, Pool: pool, Generation: generation}
 	if pool.Live != nil {
-		if _, request.Spared, err = s.read(); err != nil {
+		if _, request.Excluded, err = s.read(); err != nil {
 			return err
 		}
 		request.Checkpoint = s.checkpoint

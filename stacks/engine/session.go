@@ -47,8 +47,8 @@ type Session struct {
 	client   cloud.Client
 	// connection is nil in the sandbox.
 	connection *cloud.Connection
-	// spoiled is set once the worker has been interrupted or killed.
-	spoiled bool
+	// mustKill is set once the worker has been interrupted or has died, and so cannot be reused.
+	mustKill bool
 	// checkpoint is the stack as it was last loaded or saved, and nil if there is none.
 	checkpoint []byte
 	held       *localbackend.Held
@@ -69,7 +69,7 @@ func (e *Engine) Open(ctx context.Context, target Target) (_ *Session, err error
 	return s, nil
 }
 
-// start takes the session's processes from the shelves, or starts them.
+// start takes the session's processes from the caches, or starts them.
 func (s *Session) start(ctx context.Context) (err error) {
 	defer func() {
 		if err != nil {
@@ -99,13 +99,13 @@ func (s *Session) start(ctx context.Context) (err error) {
 		}
 	}
 	if s.Background {
-		s.plugin.Yield()
-		s.worker.Yield()
+		s.plugin.LowerPriority()
+		s.worker.LowerPriority()
 	}
 	return nil
 }
 
-func (s *Session) workers() *shelf[*workerProcess] {
+func (s *Session) workers() *processCache[*workerProcess] {
 	if s.Background {
 		return &s.engine.backgroundWorkers
 	}

@@ -109,8 +109,8 @@ func (p *Process) Interrupt() {
 	}
 }
 
-// Yield gives the process and its descendants a third of the usual claim to the processor.
-func (p *Process) Yield() {
+// LowerPriority gives the process and its descendants a third of the usual CPU share.
+func (p *Process) LowerPriority() {
 	const niceness = 5
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.PID, niceness) // it may have just ended
 }

@@ -22,8 +22,8 @@ import (
 	"poolkeeper/programs/spec"
 )
 
-// SurveyReads is how many resources a survey reads at once.
-const SurveyReads = 8
+// BatchParallelism is how many resources a RefreshBatch reads at once.
+const BatchParallelism = 8
 
 // session is what a worker keeps between requests.
 type session struct {
@@ -69,25 +69,25 @@ func (s *session) operate(ctx context.Context, stack auto.Stack, r Request, repl
 	switch r.Op {
 	case Preview:
 		run(provider.Declare(r.Pool, r.Generation, s.statusOf))
-		_, err = stack.Preview(ctx, optpreview.SuppressOutputs(), optpreview.Exclude(r.Spared))
+		_, err = stack.Preview(ctx, optpreview.SuppressOutputs(), optpreview.Exclude(r.Excluded))
 	case Up:
 		run(provider.Declare(r.Pool, r.Generation, s.statusOf))
-		_, err = stack.Up(ctx, optup.SuppressOutputs(), optup.Exclude(r.Spared))
+		_, err = stack.Up(ctx, optup.SuppressOutputs(), optup.Exclude(r.Excluded))
 	case Refresh:
-		run(provider.Recount(r.Pool.Cluster, r.Generation, slices.Sorted(maps.Keys(r.IDs)), s.statusOf))
-		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.ClearPendingCreates(), optrefresh.SuppressOutputs(), optrefresh.Exclude(r.Spared))
+		run(provider.Refresh(r.Pool.Cluster, r.Generation, slices.Sorted(maps.Keys(r.IDs)), s.statusOf))
+		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.ClearPendingCreates(), optrefresh.SuppressOutputs(), optrefresh.Exclude(r.Excluded))
 	case Destroy:
-		_, err = stack.Destroy(ctx, optdestroy.Exclude(r.Spared))
+		_, err = stack.Destroy(ctx, optdestroy.Exclude(r.Excluded))
 	case Import:
 		_, err = stack.ImportResources(ctx, optimport.GenerateCode(false), optimport.Resources(imports(provider, r)))
 	case Locate:
 		run(provider.LocateParts(r.Pool, func(ids map[cloud.Part]string) { reply.IDs = ids }))
 		_, err = stack.Preview(ctx)
-	case Survey:
+	case RefreshBatch:
 		reply.Readings = map[int]cloud.Reading{}
-		run(provider.Survey(r.Pool.Cluster, r.Pools, s.statusOf, func(i int, reading cloud.Reading) { reply.Readings[i] = reading }))
+		run(provider.RefreshBatch(r.Pool.Cluster, r.Pools, s.statusOf, func(i int, reading cloud.Reading) { reply.Readings[i] = reading }))
 		// Not a preview, in which the SDK hides the outputs of a resource that has a null among them.
-		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.Parallel(SurveyReads))
+		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.Parallel(BatchParallelism))
 	default:
 		err = fmt.Errorf("unknown operation %q", r.Op)
 	}

@@ -64,8 +64,8 @@ func newRelay(plugin Plugin, checked *sync.Map) (_ *relay, err error) {
 // close also keeps whatever the plugin still says out of the next run's log.
 func (r *relay) close() {
 	r.server.Stop()
-	hangUp(r.plugin)
-	hangUp(r.engine.Load())
+	closeConn(r.plugin)
+	closeConn(r.engine.Load())
 }
 
 // dial connects when the first call is made.
@@ -75,7 +75,7 @@ func dial(address string) (*grpc.ClientConn, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
 }
 
-func hangUp(conn *grpc.ClientConn) {
+func closeConn(conn *grpc.ClientConn) {
 	if conn != nil {
 		_ = conn.Close() // fails only if it is closed already
 	}

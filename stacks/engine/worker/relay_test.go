@@ -89,7 +89,7 @@ func check(t *testing.T, err error) {
 func connect(t *testing.T, address string) *grpc.ClientConn {
 	conn, err := dial(address)
 	check(t, err)
-	t.Cleanup(func() { hangUp(conn) })
+	t.Cleanup(func() { closeConn(conn) })
 	return conn
 }
 

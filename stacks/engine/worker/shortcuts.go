@@ -18,7 +18,7 @@ func (r *relay) attach(ctx context.Context, request *pulumirpc.PluginAttach) (*e
 	if err != nil {
 		return nil, err
 	}
-	if hangUp(r.engine.Swap(engine)); !r.attached {
+	if closeConn(r.engine.Swap(engine)); !r.attached {
 		_, err = pulumirpc.NewResourceProviderClient(r.plugin).Attach(ctx, &pulumirpc.PluginAttach{Address: r.address.String()})
 		r.attached = err == nil
 	}

@@ -3,7 +3,7 @@
 //
 // It reads a localbackend.Key and then Requests from standard input, and writes
 // a Reply for each to descriptor 3. The engine's log goes to standard output and
-// error, followed by an EndOfLog line. A program that needs its cloud's word on a pool
+// error, followed by an EndOfLog line. A program that needs a pool's status from its cloud
 // writes a Question line there, since the worker has no credentials, and gets an Answer.
 package worker
 
@@ -40,15 +40,15 @@ const (
 // Op is an operation on a stack.
 type Op string
 
-// The operations. Locate previews a program that only reads, and Survey refreshes a merged stack.
+// The operations. Locate previews a program that only reads, and RefreshBatch refreshes a merged stack.
 const (
-	Preview Op = "preview"
-	Up      Op = "up"
-	Refresh Op = "refresh"
-	Destroy Op = "destroy"
-	Import  Op = "import"
-	Locate  Op = "locate"
-	Survey  Op = "survey"
+	Preview      Op = "preview"
+	Up           Op = "up"
+	Refresh      Op = "refresh"
+	Destroy      Op = "destroy"
+	Import       Op = "import"
+	Locate       Op = "locate"
+	RefreshBatch Op = "survey"
 	// Renew only moves the deadline. It may come at any time, and has no reply.
 	Renew Op = "renew"
 	// Answer follows a Question, and has no reply either.
@@ -68,11 +68,11 @@ type Request struct {
 	Deadline   Instant
 	Pool       cloud.Pool
 	Generation int
-	// Spared are the URNs of the resources to leave alone.
-	Spared []string
+	// Excluded are the URNs of the resources to leave alone.
+	Excluded []string
 	// IDs are the parts to refresh or import.
 	IDs map[cloud.Part]string
-	// Pools are the parts of each pool to survey.
+	// Pools are the parts of each pool of a RefreshBatch.
 	Pools []map[cloud.Part]string
 	// Statuses are an Answer.
 	Statuses []*cloud.Status
@@ -87,14 +87,14 @@ type Reply struct {
 	Update *localbackend.Update
 	// IDs are those that Locate found.
 	IDs map[cloud.Part]string
-	// Readings are those that Survey got, by index, whether or not it got them all.
+	// Readings are those that RefreshBatch got, by index, whether or not it got them all.
 	Readings map[int]cloud.Reading
 }
 
 // Main serves requests until standard input ends.
 func Main() error {
 	debug.SetGCPercent(gcPercent)
-	runtime.GOMAXPROCS(1) // A command is a chain of small calls, and waking another thread for each costs more than it gains.
+	runtime.GOMAXPROCS(1) // A command is a chain of small calls, and waking a thread for each slows it.
 	// The engine listens only while it runs; at other times an interrupt would kill us.
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -116,14 +116,14 @@ func Main() error {
 		return err
 	}
 	requests := make(chan Request)
-	var guard guard
+	var watchdog watchdog
 	go func() {
 		for {
 			var request Request
 			if input.Decode(&request) != nil {
-				guard.trip() // The service is gone: stop even in mid-run, so that a new one can recover.
+				watchdog.trip() // The service is gone: stop even in mid-run, so that a new one can recover.
 			}
-			switch guard.extend(request.Deadline); request.Op {
+			switch watchdog.extend(request.Deadline); request.Op {
 			case Renew:
 			case Answer:
 				s.answers <- request.Statuses
@@ -136,11 +136,11 @@ func Main() error {
 		tidy := time.AfterFunc(idleAfter, runtime.GC)
 		request := <-requests
 		tidy.Stop()
-		guard.watch(request.Plugin.PID)
+		watchdog.watch(request.Plugin.PID)
 		slim := time.AfterFunc(slowAfter, debug.FreeOSMemory)
 		reply := s.serve(request)
 		slim.Stop()
-		guard.watch(0)
+		watchdog.watch(0)
 		fmt.Println("\n" + EndOfLog)
 		if err := replies.Encode(reply); err != nil {
 			return err

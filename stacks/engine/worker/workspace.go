@@ -24,7 +24,7 @@ func (s *session) OpenBucketURL(context.Context, *url.URL) (*blob.Bucket, error)
 
 // open gives the request a workspace and a backend of its own.
 func (s *session) open(ctx context.Context, r Request) (_ auto.Stack, err error) {
-	if err := s.reach(r.Plugin); err != nil {
+	if err := s.connectRelay(r.Plugin); err != nil {
 		return auto.Stack{}, err
 	}
 	work := filepath.Join(s.dir, "work")
@@ -47,8 +47,8 @@ func (s *session) open(ctx context.Context, r Request) (_ auto.Stack, err error)
 	return auto.SelectStack(ctx, r.Stack.String(), workspace)
 }
 
-// reach gives the session a relay to the plugin, unless it has one.
-func (s *session) reach(plugin Plugin) (err error) {
+// connectRelay gives the session a relay to the plugin, unless it has one.
+func (s *session) connectRelay(plugin Plugin) (err error) {
 	if s.relay != nil {
 		if s.relay.Plugin == plugin {
 			return nil

@@ -28,9 +28,9 @@ func InstantOf(t time.Time) Instant {
 // Passed reports whether the instant has come.
 func (i Instant) Passed() bool { return i != 0 && i <= now() }
 
-// guard stops an operation whose service has died or fallen silent, before
+// watchdog stops an operation whose service has died or stopped renewing, before
 // another service can take its run over.
-type guard struct {
+type watchdog struct {
 	mu       sync.Mutex
 	deadline Instant
 	// plugin is the process group of the operation under way, or 0.
@@ -39,35 +39,35 @@ type guard struct {
 }
 
 // extend ignores an earlier deadline, since a renewal can overtake its request.
-func (g *guard) extend(deadline Instant) {
-	g.update(func() { g.deadline = max(g.deadline, deadline) })
+func (w *watchdog) extend(deadline Instant) {
+	w.update(func() { w.deadline = max(w.deadline, deadline) })
 }
 
-func (g *guard) watch(plugin int) { g.update(func() { g.plugin = plugin }) }
+func (w *watchdog) watch(plugin int) { w.update(func() { w.plugin = plugin }) }
 
-func (g *guard) trip() {
-	g.mu.Lock()
-	g.die()
+func (w *watchdog) trip() {
+	w.mu.Lock()
+	w.die()
 }
 
-func (g *guard) update(change func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if change(); g.timer != nil {
-		g.timer.Stop()
+func (w *watchdog) update(change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if change(); w.timer != nil {
+		w.timer.Stop()
 	}
 	switch {
-	case g.plugin == 0 || g.deadline == 0:
-	case g.deadline.Passed():
-		g.die()
+	case w.plugin == 0 || w.deadline == 0:
+	case w.deadline.Passed():
+		w.die()
 	default:
-		g.timer = time.AfterFunc(time.Duration(g.deadline-now()), func() { g.update(func() {}) })
+		w.timer = time.AfterFunc(time.Duration(w.deadline-now()), func() { w.update(func() {}) })
 	}
 }
 
-func (g *guard) die() {
-	if g.plugin != 0 {
-		_ = syscall.Kill(-g.plugin, syscall.SIGKILL) // it may be gone already
+func (w *watchdog) die() {
+	if w.plugin != 0 {
+		_ = syscall.Kill(-w.plugin, syscall.SIGKILL) // it may be gone already
 	}
 	os.Exit(1)
 }

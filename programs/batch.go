@@ -8,10 +8,10 @@ import (
 	"poolkeeper/programs/cloud"
 )
 
-// Survey is the program of a refresh that reads many pools from one merged
+// RefreshBatch is the program of a refresh that reads many pools from one merged
 // stack, where each has its index as its generation. It reports every pool that
 // it could read; one that the provider takes for gone has no Main part.
-func (p *Provider) Survey(cluster cloud.Cluster, pools []map[cloud.Part]string, statusOf StatusOf, report func(index int, reading cloud.Reading)) pulumi.RunFunc {
+func (p *Provider) RefreshBatch(cluster cloud.Cluster, pools []map[cloud.Part]string, statusOf StatusOf, report func(index int, reading cloud.Reading)) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) (err error) {
 		// All are registered before any is awaited, so that the engine reads them side by side.
 		registered := make([]map[cloud.Part]*cloud.Registered, len(pools))

@@ -2,36 +2,31 @@ package engine
 
 import "errors"
 
-// Close releases the stack, and hands the processes back.
+// Close releases the stack, and stops the session's processes or keeps them for reuse.
 func (s *Session) Close() error {
 	if s.connection != nil {
 		s.connection.CloseIdleConnections()
 	}
-	if err := s.endIfSpoiled(); err != nil {
-		return err // They stay in the registry, for the next start to deal with.
+	if s.mustKill {
+		if err := errors.Join(s.plugin.Kill(), s.worker.Kill()); err != nil {
+			return err // They stay in the registry, for the next start to deal with.
+		}
 	}
-	s.restock()
+	s.recycle()
 	if s.held == nil {
 		return nil
 	}
 	return s.held.Release()
 }
 
-func (s *Session) endIfSpoiled() error {
-	if !s.spoiled {
-		return nil
-	}
-	return errors.Join(s.plugin.Kill(), s.worker.Kill())
-}
-
-// restock shelves the worker, and prepares processes for the next run.
-func (s *Session) restock() {
+// recycle caches the worker if it is reusable. In the background, it stops the rest and starts spares.
+func (s *Session) recycle() {
 	e := s.engine
-	reusable := s.worker != nil && !s.spoiled && s.worker.commands < maxCommands
+	reusable := s.worker != nil && !s.mustKill && s.worker.commands < maxCommands
 	if reusable {
 		s.workers().put("", s.worker)
 	}
-	e.restocking.Go(func() {
+	e.recycling.Go(func() {
 		if s.plugin != nil {
 			e.report(s.plugin.stop())
 		}
