@@ -2,7 +2,6 @@ package localbackend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -27,7 +26,10 @@ func NewCopy(ctx context.Context, s Stack, checkpoint []byte) (Copy, error) {
 		checkpoint = fmt.Appendf(nil, `{"version": 3, "checkpoint": {"stack": %q}}`, s)
 	}
 	c := Copy{Bucket: memblob.OpenBucket(&memblob.Options{NoMD5: true}), stack: s}
-	return c, errors.Join(c.Bucket.WriteAll(ctx, inBucket.meta(), []byte(meta), nil), c.Bucket.WriteAll(ctx, inBucket.checkpoint(s), checkpoint, nil))
+	if err := c.Bucket.WriteAll(ctx, inBucket.meta(), []byte(meta), nil); err != nil {
+		return c, fmt.Errorf("copy the stack: %w", err)
+	}
+	return c, c.Bucket.WriteAll(ctx, inBucket.checkpoint(s), checkpoint, nil)
 }
 
 // Outcome returns what an operation made of the copy, or nil if it failed before it began.
@@ -35,9 +37,15 @@ func (c Copy) Outcome(ctx context.Context) (*Update, error) {
 	files, _, err := c.Bucket.ListPage(ctx, blob.FirstPageToken, 2, &blob.ListOptions{Prefix: inBucket.history(c.stack) + "/"})
 	for _, file := range files {
 		if strings.HasSuffix(file.Key, recordSuffix) {
-			record, recordErr := c.Bucket.ReadAll(ctx, file.Key)
+			record, err := c.Bucket.ReadAll(ctx, file.Key)
+			if err != nil {
+				return nil, fmt.Errorf("read the update's record: %w", err)
+			}
 			checkpoint, err := c.Bucket.ReadAll(ctx, inBucket.checkpoint(c.stack))
-			return &Update{Checkpoint: checkpoint, Record: record, At: time.Now()}, errors.Join(recordErr, err)
+			if err != nil {
+				return nil, fmt.Errorf("read the new checkpoint: %w", err)
+			}
+			return &Update{Checkpoint: checkpoint, Record: record, At: time.Now()}, nil
 		}
 	}
 	return nil, err

@@ -24,7 +24,8 @@ func (b Backend) addToHistory(s Stack, u Update) error {
 	if err := os.MkdirAll(b.history(s), 0o700); err != nil {
 		return err
 	}
-	entry, unflushed := filepath.Join(b.history(s), fmt.Sprintf("%s-%d", s.Name, u.At.UnixNano())), func(*os.File) error { return nil }
+	entry := filepath.Join(b.history(s), fmt.Sprintf("%s-%d", s.Name, u.At.UnixNano()))
+	unflushed := func(*os.File) error { return nil }
 	if err := b.replace(s, entry+checkpointSuffix, u.Checkpoint, unflushed); err != nil {
 		return err
 	}
@@ -52,13 +53,15 @@ func (b Backend) History(s Stack) ([]Update, error) {
 			continue
 		}
 		entry := filepath.Join(b.history(s), name)
-		record, recordErr := os.ReadFile(entry + recordSuffix)
-		checkpoint, err := os.ReadFile(entry + checkpointSuffix)
-		switch err = errors.Join(recordErr, err); {
+		update := Update{At: time.Unix(0, nanoseconds)}
+		if update.Record, err = os.ReadFile(entry + recordSuffix); err == nil {
+			update.Checkpoint, err = os.ReadFile(entry + checkpointSuffix)
+		}
+		switch {
 		case err == nil:
-			updates = append(updates, Update{Checkpoint: checkpoint, Record: record, At: time.Unix(0, nanoseconds)})
+			updates = append(updates, update)
 		case ignoreAbsent(err) != nil:
-			return nil, err
+			return nil, fmt.Errorf("read the history of %s: %w", s, err)
 		}
 	}
 	return updates, nil

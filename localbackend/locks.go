@@ -33,12 +33,22 @@ type Held struct {
 // Hold takes a stack's lock by Pulumi's rule: write ours, then look for another.
 func (b Backend) Hold(s Stack) (*Held, error) {
 	held := &Held{Backend: b, lock: filepath.Join(b.locks(s), ourLock)}
-	host, _ := os.Hostname()                                                   // only shown to whoever meets the lock
-	text, _ := json.Marshal(lock{os.Getpid(), "poolkeeper", host, time.Now()}) // always encodes
-	if err := errors.Join(os.MkdirAll(b.locks(s), 0o700), os.WriteFile(held.lock, text, 0o600), b.checkUnlocked(s)); err != nil {
+	if err := held.acquire(s); err != nil {
 		return nil, errors.Join(err, held.Release())
 	}
 	return held, nil
+}
+
+func (h *Held) acquire(s Stack) error {
+	host, _ := os.Hostname()                                                   // only shown to whoever meets the lock
+	text, _ := json.Marshal(lock{os.Getpid(), "poolkeeper", host, time.Now()}) // always encodes
+	if err := os.MkdirAll(h.locks(s), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(h.lock, text, 0o600); err != nil {
+		return err
+	}
+	return h.checkUnlocked(s)
 }
 
 // Save refuses once `pulumi cancel` has taken the lock away, since the stock CLI may have written since.
@@ -66,7 +76,8 @@ func (b Backend) checkUnlocked(s Stack) error {
 			continue
 		}
 		var other lock
-		if text, err := os.ReadFile(filepath.Join(b.locks(s), file.Name())); err != nil || json.Unmarshal(text, &other) != nil {
+		text, err := os.ReadFile(filepath.Join(b.locks(s), file.Name()))
+		if err != nil || json.Unmarshal(text, &other) != nil {
 			return ErrLocked
 		}
 		return fmt.Errorf("%w (%s@%s, pid %d, since %s)", ErrLocked, other.Username, other.Hostname, other.PID, other.Timestamp.Format(time.RFC3339))

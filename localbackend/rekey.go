@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,16 +42,18 @@ type Rekeyed struct {
 // Rekey encrypts the state of an acquired directory with another passphrase or,
 // if next is empty, with one that it generates and keeps. After a crash the
 // directory is wholly under the old passphrase or wholly under the new.
-func (d DataDir) Rekey(ctx context.Context, old Key, next string) (Rekeyed, error) {
+func (d DataDir) Rekey(ctx context.Context, old Key, next string) (_ Rekeyed, err error) {
 	release, err := d.lock("format", syscall.LOCK_EX) // against a backup
 	if err != nil {
 		return Rekeyed{}, err
 	}
+	// finishRekey is due after a failure too, to drop what was staged.
+	defer func() { err = errors.Join(err, d.finishRekey(), release()) }()
 	result, err := d.stageRekey(ctx, old, next)
-	if err == nil {
-		err = os.Rename(d.path(rekeying), d.path(rekeyed))
+	if err != nil {
+		return result, err
 	}
-	return result, errors.Join(err, d.finishRekey(), release())
+	return result, os.Rename(d.path(rekeying), d.path(rekeyed))
 }
 
 func (d DataDir) stageRekey(ctx context.Context, old Key, next string) (Rekeyed, error) {
@@ -66,19 +69,25 @@ func (d DataDir) stageRekey(ctx context.Context, old Key, next string) (Rekeyed,
 	r.PassphraseFile = keptAt
 	err = fs.WalkDir(os.DirFS(string(d.State())), ".", func(name string, entry fs.DirEntry, err error) error {
 		from, to := filepath.Join(string(d.State()), name), filepath.Join(string(staged.State()), name)
-		if err != nil || entry.IsDir() {
-			return errors.Join(err, os.MkdirAll(to, 0o700))
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return os.MkdirAll(to, 0o700)
 		}
 		data, err := os.ReadFile(from)
-		return errors.Join(err, os.WriteFile(to, []byte(r.convert(ctx, from, string(data))), 0o600))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(to, []byte(r.convert(ctx, from, string(data))), 0o600)
 	})
-	if err == nil {
-		err = os.WriteFile(staged.path(passphraseFile), []byte(kept), 0o600)
+	if err != nil {
+		return r.Rekeyed, fmt.Errorf("re-encrypt the state: %w", err)
 	}
-	if err == nil {
-		err = syncTree(string(staged))
+	if err := os.WriteFile(staged.path(passphraseFile), []byte(kept), 0o600); err != nil {
+		return r.Rekeyed, fmt.Errorf("keep the new passphrase: %w", err)
 	}
-	return r.Rekeyed, err
+	return r.Rekeyed, syncTree(string(staged))
 }
 
 // finishRekey completes a committed rekey, and drops one that is not. Each step may be repeated.

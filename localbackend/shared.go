@@ -2,7 +2,6 @@ package localbackend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -39,7 +38,10 @@ func (d DataDir) MarkShared() error {
 
 // RetireRecords keeps records that have been moved, under a name that nothing opens.
 func (d DataDir) RetireRecords() error {
-	return errors.Join(os.Rename(d.Records(), d.path("records.migrated.db")), syncPaths(string(d)))
+	if err := os.Rename(d.Records(), d.path("records.migrated.db")); err != nil {
+		return fmt.Errorf("retire the records: %w", err)
+	}
+	return syncPaths(string(d))
 }
 
 // Walk visits each file of the backend, by its path in there.

@@ -39,8 +39,11 @@ func (b Backend) Load(_ context.Context, s Stack) ([]byte, error) {
 
 // Save implements Store.
 func (b Backend) Save(_ context.Context, s Stack, u Update) error {
-	if err := errors.Join(b.checkUnlocked(s), b.prepare(s)); err != nil {
+	if err := b.checkUnlocked(s); err != nil {
 		return err
+	}
+	if err := b.prepare(s); err != nil {
+		return fmt.Errorf("create the stack's folders: %w", err)
 	}
 	if err := b.replace(s, b.checkpoint(s), u.Checkpoint, (*os.File).Sync); err != nil {
 		return err
@@ -57,10 +60,16 @@ func (b Backend) prepare(s Stack) error {
 	if exists(project) && exists(b.meta()) && exists(b.unfinished()) {
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(b.unfinished(), 0o700), os.MkdirAll(project, 0o700)); err != nil {
+	if err := os.MkdirAll(b.unfinished(), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(b.replace(s, b.meta(), []byte(meta), (*os.File).Sync), syncPaths(b.path("stacks"), b.path(), string(b)))
+	if err := os.MkdirAll(project, 0o700); err != nil {
+		return err
+	}
+	if err := b.replace(s, b.meta(), []byte(meta), (*os.File).Sync); err != nil {
+		return err
+	}
+	return syncPaths(b.path("stacks"), b.path(), string(b))
 }
 
 // replace writes one of a stack's files whole or not at all. What a crash leaves
@@ -70,8 +79,10 @@ func (b Backend) replace(s Stack, path string, data []byte, flush func(*os.File)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, flush(file), file.Close()); err == nil {
+	if _, err = file.Write(data); err == nil {
+		err = flush(file)
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

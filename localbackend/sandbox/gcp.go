@@ -50,7 +50,10 @@ var gkeNodePool = &kind{
 		if isZero(labels(u.planned)) && !isZero(labels(u.state)) {
 			return gkeBadRequest("At least one of ['node_version', 'image_type', 'labels', 'taints', 'tags'] must be specified")
 		}
-		return cmp.Or(checkGKEPool(u.inputs), updateGKENodes(u))
+		if err := checkGKEPool(u.inputs); err != nil {
+			return err
+		}
+		return updateGKENodes(u)
 	},
 	derive: deriveGKEPool,
 	report: reportGKEPool,
@@ -120,7 +123,10 @@ func createGKEPool(c *Cloud, r *record) error {
 		"cluster": gkeName, "project": gkeName, "location": gkeRegion,
 		"nodeCount": float64(cmp.Or(asInt(pool["nodeCount"]), asInt(pool["initialNodeCount"]))),
 	})
-	return cmp.Or(c.requireCluster(cluster), checkGKEPool(pool))
+	if err := c.requireCluster(cluster); err != nil {
+		return err
+	}
+	return checkGKEPool(pool)
 }
 
 func gkeDefaultScopes() []any {

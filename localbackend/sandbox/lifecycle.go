@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"crypto/rand"
 	"os"
 	"slices"
@@ -70,8 +69,10 @@ func (c *Cloud) create(k *kind, inputs props) (id string, outputs props, err err
 		return "", nil, err
 	}
 	if !k.sharesNames {
-		if taken, err := c.poolNamed(r.name()); taken != nil || err != nil {
-			return "", nil, cmp.Or(err, refuse(c.provider.nameTaken, r.name()))
+		if taken, err := c.poolNamed(r.name()); err != nil {
+			return "", nil, err
+		} else if taken != nil {
+			return "", nil, refuse(c.provider.nameTaken, r.name())
 		}
 	}
 	k.inputs.fill(r.Outputs)
@@ -87,8 +88,11 @@ func (c *Cloud) create(k *kind, inputs props) (id string, outputs props, err err
 // update sends only what differs from Pulumi's state, so drift in other fields survives.
 func (c *Cloud) update(k *kind, id string, u update) (props, error) {
 	r, err := c.byID(k, id)
+	if err != nil {
+		return nil, err
+	}
 	if r == nil {
-		return nil, cmp.Or(err, c.provider.missing(id))
+		return nil, c.provider.missing(id)
 	}
 	u.before, u.after = clone(r.Outputs), r.Outputs
 	changes := k.changes(u.state, u.planned)

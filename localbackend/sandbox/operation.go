@@ -54,7 +54,9 @@ func (c *Cloud) call(ctx context.Context, canceled <-chan struct{}, op string, e
 	case faults.Fail == op && !faults.After:
 		return faults.failure()
 	}
-	if err := errors.Join(effect(), faults.passGate(ctx, "after "+op)); err != nil {
+	err = effect()
+	// A failed effect stops at the gate too.
+	if err := errors.Join(err, faults.passGate(ctx, "after "+op)); err != nil {
 		return err
 	}
 	finished := op == opRead || wait(ctx, canceled, faults.Delay)

@@ -73,10 +73,13 @@ var scalewayPool = &kind{
 		if u.inputs["version"] == nil && u.state["version"] != scalewayVersion {
 			u.after["version"] = scalewayVersion
 		}
-		if fingerprint(u.state["kubeletArgs"]) == fingerprint(u.planned["kubeletArgs"]) {
-			return checkScalewayMax(u.after)
+		if err := checkScalewayMax(u.after); err != nil {
+			return err
 		}
-		return cmp.Or(checkScalewayMax(u.after), checkScalewayKubelet(u.after))
+		if fingerprint(u.state["kubeletArgs"]) == fingerprint(u.planned["kubeletArgs"]) {
+			return nil
+		}
+		return checkScalewayKubelet(u.after)
 	},
 	derive: deriveScalewayNodes,
 	report: func(outputs, state props) {
@@ -99,8 +102,10 @@ func createScalewayPool(c *Cloud, r *record) error {
 	}
 	if id := asText(pool["placementGroupId"]); id != "" {
 		id = cmp.Or(asText(pool["zone"]), scalewayZone) + "/" + lastSegment(id)
-		if group, err := c.byID(scalewayPlacementGroup, id); group == nil {
-			return cmp.Or(err, refuse("scaleway-sdk-go: resource placement_group with ID %s is not found", lastSegment(id)))
+		if group, err := c.byID(scalewayPlacementGroup, id); err != nil {
+			return err
+		} else if group == nil {
+			return refuse("scaleway-sdk-go: resource placement_group with ID %s is not found", lastSegment(id))
 		}
 		pool["placementGroupId"] = id
 	}
@@ -125,7 +130,10 @@ func createScalewayPool(c *Cloud, r *record) error {
 		"clusterId": cluster, "nodeType": scalewayNodeType(asText(pool["nodeType"])), "version": scalewayVersion,
 		"status": "ready", "createdAt": now(), "updatedAt": now(), "srn": scalewaySRN("pools", lastSegment(r.ID)),
 	})
-	return cmp.Or(checkScalewayMax(pool), checkScalewayKubelet(pool))
+	if err := checkScalewayMax(pool); err != nil {
+		return err
+	}
+	return checkScalewayKubelet(pool)
 }
 
 // checkScalewayKubelet refuses the kubelet's flags. The API takes some names from its config file.
@@ -196,6 +204,9 @@ var scalewayPlacementGroup = &kind{
 
 func getScalewayPlacementGroup(c *Cloud, args props) (props, error) {
 	groups, err := c.records(scalewayPlacementGroup)
+	if err != nil {
+		return nil, err
+	}
 	var found props
 	for _, group := range groups {
 		if group.name() != args["name"] || group.Outputs["zone"] != cmp.Or(asText(args["zone"]), scalewayZone) {
@@ -207,7 +218,7 @@ func getScalewayPlacementGroup(c *Cloud, args props) (props, error) {
 		found = merged(group.Outputs, props{"id": group.ID, "placementGroupId": group.ID})
 	}
 	if found == nil {
-		return nil, cmp.Or(err, refuse("no placement group found with the name %s", args["name"]))
+		return nil, refuse("no placement group found with the name %s", args["name"])
 	}
 	return found, nil
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -30,10 +29,16 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	} else if rest == "" {
 		rest = "0"
 	}
-	whole, daysErr := strconv.ParseUint(days, 10, 16)
+	whole, err := strconv.ParseUint(days, 10, 16)
+	if err != nil {
+		return err
+	}
 	parsed, err := time.ParseDuration(rest)
+	if err != nil {
+		return err
+	}
 	*d = Duration(time.Duration(whole)*24*time.Hour + parsed)
-	return cmp.Or(daysErr, err)
+	return nil
 }
 
 // Schema implements huma.SchemaProvider.

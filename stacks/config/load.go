@@ -115,8 +115,11 @@ func (s Source) resolve(path string) string {
 
 func checkPolicy(c *Cluster) (problems schema.Problems) {
 	for _, preset := range slices.Sorted(maps.Keys(c.Presets)) {
-		_, err := c.Program().ReadSpec(c.Presets[preset])
-		problems.AddUnder("presets."+preset, cmp.Or(spec.CheckName("", preset), err))
+		err := spec.CheckName("", preset)
+		if err == nil {
+			_, err = c.Program().ReadSpec(c.Presets[preset])
+		}
+		problems.AddUnder("presets."+preset, err)
 	}
 	var fields []string
 	schema.Walk(c.Program().Schema, func(path string, _ *schema.Schema) { fields = append(fields, path) })

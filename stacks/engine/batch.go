@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -85,5 +84,8 @@ func (s *Session) load(ctx context.Context, item *BatchItem) ([]byte, error) {
 		return nil, err
 	}
 	checkpoint, err := localbackend.Parse(item.Stack, stored)
-	return stored, cmp.Or(err, checkHolds(checkpoint, item.IDs))
+	if err != nil {
+		return nil, err
+	}
+	return stored, checkHolds(checkpoint, item.IDs)
 }

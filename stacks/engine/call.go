@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -74,7 +73,7 @@ func (s *Session) call(ctx context.Context, request worker.Request, statusOf pro
 	if quiet && failure.Kind != NotFound {
 		s.logText(strings.Join(log, "\n"))
 	}
-	return reply, cmp.Or[error](context.Cause(ctx), failure)
+	return reply, unlessCanceled(ctx, failure)
 }
 
 // prepare waits for the plugin and the lease, and fills in the rest of a request.
@@ -93,7 +92,7 @@ func (s *Session) prepare(ctx context.Context, request *worker.Request) (renewed
 
 func (s *Session) awaitPlugin(ctx context.Context) (err error) {
 	if s.port, err = s.plugin.port(ctx); err != nil {
-		return cmp.Or[error](context.Cause(ctx), &Error{Kind: Crashed, Message: s.redact(err.Error())})
+		return unlessCanceled(ctx, &Error{Kind: Crashed, Message: s.redact(err.Error())})
 	}
 	return nil
 }

@@ -59,8 +59,5 @@ func (s *Session) explainClient(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return &Error{Kind: kindOfClientError(s.provider, err), Message: sentence(s.redact(err.Error()))}
+	return unlessCanceled(ctx, &Error{Kind: kindOfClientError(s.provider, err), Message: sentence(s.redact(err.Error()))})
 }

@@ -28,7 +28,7 @@ func (s *Session) recycle() {
 	}
 	e.recycling.Go(func() {
 		if s.plugin != nil {
-			e.report(s.plugin.stop())
+			e.report(s.plugin.Stop())
 		}
 		if s.port != 0 && !s.Background && !e.plugins.has(s.launch.key()) {
 			if spare, err := e.startPlugin(s.launch); err == nil { // the next run reports a failure

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync"
@@ -82,7 +83,7 @@ func NewDetached(options Options) (*Engine, error) {
 func start(e *Engine) (*Engine, error) {
 	e.workers = processCache[*workerProcess]{keep: 1, limit: 64, discard: func(w *workerProcess) { e.report(w.stop()) }}
 	e.backgroundWorkers = processCache[*workerProcess]{limit: 1, discard: e.workers.discard}
-	e.plugins = processCache[*pluginProcess]{limit: maxSparePlugins, discard: func(p *pluginProcess) { e.report(p.stop()) }}
+	e.plugins = processCache[*pluginProcess]{limit: maxSparePlugins, discard: func(p *pluginProcess) { e.report(p.Stop()) }}
 	warm, err := e.startWorker()
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func EndLeftovers(data localbackend.DataDir) error {
 		err = errors.Join(err, process.Kill())
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("end an earlier service's processes: %w", err)
 	}
 	for _, process := range leftovers {
 		err = errors.Join(err, process.Release())

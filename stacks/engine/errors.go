@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"slices"
@@ -49,6 +50,14 @@ const (
 func IsKind(err error, kinds ...Kind) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(kinds, failure.Kind)
+}
+
+// unlessCanceled returns failure or, once ctx is done, its cause, of which the failure is only a symptom.
+func unlessCanceled(ctx context.Context, failure *Error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return failure
 }
 
 const (

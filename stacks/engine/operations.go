@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -56,7 +55,10 @@ func readingOf(checkpoint *localbackend.Checkpoint) (cloud.Reading, error) {
 // pool of the same name.
 func (s *Session) CheckHolds(ids IDs) error {
 	checkpoint, _, err := s.read()
-	return cmp.Or(err, checkHolds(checkpoint, ids))
+	if err != nil {
+		return err
+	}
+	return checkHolds(checkpoint, ids)
 }
 
 func checkHolds(checkpoint *localbackend.Checkpoint, ids IDs) error {
@@ -79,8 +81,11 @@ func (s *Session) changeAndRead(ctx context.Context, request worker.Request) (cl
 		status, statusErr = s.confirm(ctx, cloud.Ref{ID: ids[0], Spec: request.Pool.Spec})
 		return []*cloud.Status{status}
 	})
-	if err = cmp.Or(err, statusErr); err != nil {
+	if err != nil {
 		return cloud.Reading{}, err
+	}
+	if statusErr != nil {
+		return cloud.Reading{}, statusErr
 	}
 	return s.State()
 }

@@ -98,13 +98,6 @@ func (p *pluginProcess) port(ctx context.Context) (int, error) {
 	return port, nil
 }
 
-func (p *pluginProcess) stop() error {
-	if err := p.Kill(); err != nil {
-		return err
-	}
-	return p.Release()
-}
-
 // tail keeps the last whole lines written to it.
 type tail struct {
 	mu   sync.Mutex

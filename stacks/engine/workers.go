@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -44,10 +45,10 @@ func (e *Engine) startWorker() (*workerProcess, error) {
 	}
 	if err != nil {
 		closeAll(requests, replies, output)
-		return nil, err
+		return nil, fmt.Errorf("start a worker: %w", err)
 	}
 	if err := json.NewEncoder(requests).Encode(e.Key); err != nil {
-		return nil, errors.Join(err, w.stop())
+		return nil, errors.Join(fmt.Errorf("send the worker its key: %w", err), w.stop())
 	}
 	return w, nil
 }
@@ -103,10 +104,7 @@ func readLine(r *bufio.Reader) (string, error) {
 
 func (w *workerProcess) stop() error {
 	defer closeAll(w.requests, w.replies, w.output)
-	if err := w.Kill(); err != nil {
-		return err
-	}
-	return w.Release()
+	return w.Stop()
 }
 
 // closeAll closes pipes, which have nothing to flush.

@@ -48,13 +48,17 @@ func (r Registry) Start(cmd *exec.Cmd, env map[string]string) (_ *Process, err e
 	}
 	defer func() {
 		if err = errors.Join(err, entry.Close()); err != nil {
-			err = errors.Join(err, p.Kill(), p.Release())
+			err = errors.Join(err, p.Stop())
 		}
 	}()
-	if err := errors.Join(syscall.Flock(int(entry.Fd()), syscall.LOCK_EX), os.Mkdir(p.Dir, 0o700)); err != nil {
+	if err := syscall.Flock(int(entry.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, fmt.Errorf("lock the registry entry: %w", err)
+	}
+	if err := os.Mkdir(p.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles = p.Dir, cmp.Or(cmd.SysProcAttr, attributes()), append(cmd.ExtraFiles, entry)
+	cmd.Dir, cmd.ExtraFiles = p.Dir, append(cmd.ExtraFiles, entry)
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, attributes())
 	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + p.Dir, "TMPDIR=" + p.Dir}
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -132,6 +136,14 @@ func (p *Process) Kill() error {
 		_ = syscall.Kill(-p.PID, syscall.SIGKILL) // the lock says whether it worked
 	}
 	return fmt.Errorf("process %d or one of its children did not end", p.PID)
+}
+
+// Stop kills the process and releases it. One that does not end stays in the registry.
+func (p *Process) Stop() error {
+	if err := p.Kill(); err != nil {
+		return err
+	}
+	return p.Release()
 }
 
 // Release forgets a process that has been killed.

@@ -108,13 +108,17 @@ func (c *cli) Run(ctx context.Context, workdir string, _ io.Reader, _, _ []io.Wr
 func (c *cli) execute(ctx context.Context, workdir string, env, args []string) error {
 	// Nothing of one stack's command may be left for the next.
 	os.Clearenv()
-	err := errors.Join(os.Chdir(workdir), cmdutil.SetGlobalColorization("never"))
+	if err := os.Chdir(workdir); err != nil {
+		return err
+	}
+	if err := cmdutil.SetGlobalColorization("never"); err != nil {
+		return fmt.Errorf("turn colors off: %w", err)
+	}
 	for _, variable := range slices.Concat(c.baseEnv, env) {
 		name, value, _ := strings.Cut(variable, "=")
-		err = errors.Join(err, os.Setenv(name, value))
-	}
-	if err != nil {
-		return err
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("set %s: %w", name, err)
+		}
 	}
 	root := &cobra.Command{Use: "pulumi", SilenceErrors: true, SilenceUsage: true}
 	root.AddCommand(commands[args[0]](nil)) // without hints, which are for a terminal

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -62,14 +61,21 @@ func (s *session) connectRelay(plugin Plugin) (err error) {
 // writeProject names no runtime, so that no operation looks for a language plugin.
 func (s *session) writeProject(work string, stack localbackend.Stack) error {
 	s.project = localbackend.Stack{}
-	err := errors.Join(
-		os.RemoveAll(work),
-		os.MkdirAll(filepath.Join(work, ".git"), 0o700), // Each command lists every folder upwards until it meets one.
-		os.WriteFile(filepath.Join(work, "Pulumi.yaml"), fmt.Appendf(nil, "name: %q\n", stack.Project), 0o600),
-		os.WriteFile(filepath.Join(work, "Pulumi."+stack.Name+".yaml"), fmt.Appendf(nil, "encryptionsalt: %q\n", s.key.Salt), 0o600),
-	)
-	if err == nil {
-		s.project = stack
+	if err := os.RemoveAll(work); err != nil {
+		return fmt.Errorf("clear the workspace: %w", err)
 	}
-	return err
+	// Each command lists every folder upwards until it meets a .git.
+	if err := os.MkdirAll(filepath.Join(work, ".git"), 0o700); err != nil {
+		return fmt.Errorf("create the workspace: %w", err)
+	}
+	for name, text := range map[string]string{
+		"Pulumi.yaml":                    fmt.Sprintf("name: %q\n", stack.Project),
+		"Pulumi." + stack.Name + ".yaml": fmt.Sprintf("encryptionsalt: %q\n", s.key.Salt),
+	} {
+		if err := os.WriteFile(filepath.Join(work, name), []byte(text), 0o600); err != nil {
+			return fmt.Errorf("write the project: %w", err)
+		}
+	}
+	s.project = stack
+	return nil
 }
