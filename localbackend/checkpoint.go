@@ -41,6 +41,10 @@ func (b Backend) Read(s Stack) (*Checkpoint, error) {
 	return Parse(s, data)
 }
 
+func isKnownVersion(version int) bool {
+	return apitype.DeploymentSchemaVersionCurrent <= version && version <= apitype.DeploymentSchemaVersionLatest
+}
+
 // Parse reads what a Store has loaded, which is nil if there is no such stack.
 func Parse(s Stack, data []byte) (*Checkpoint, error) {
 	if data == nil {
@@ -63,7 +67,7 @@ func Parse(s Stack, data []byte) (*Checkpoint, error) {
 	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if file.Checkpoint == nil || file.Version < apitype.DeploymentSchemaVersionCurrent || file.Version > apitype.DeploymentSchemaVersionLatest {
+	if file.Checkpoint == nil || !isKnownVersion(file.Version) {
 		return nil, fmt.Errorf("%w: it is not a checkpoint of a known version", ErrDamaged)
 	}
 	if file.Checkpoint.Stack != s.String() {
@@ -77,7 +81,8 @@ func Parse(s Stack, data []byte) (*Checkpoint, error) {
 		case r.URN.Type() == resource.RootStackType:
 			checkpoint.Outputs = r.Outputs
 		case !providers.IsProviderType(r.URN.Type()):
-			checkpoint.Resources = append(checkpoint.Resources, Resource{URN: string(r.URN), Name: r.URN.Name(), ID: r.ID, Outputs: r.Outputs})
+			checkpoint.Resources = append(checkpoint.Resources,
+				Resource{URN: string(r.URN), Name: r.URN.Name(), ID: r.ID, Outputs: r.Outputs})
 		}
 	}
 	return &checkpoint, nil

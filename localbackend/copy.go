@@ -34,7 +34,8 @@ func NewCopy(ctx context.Context, s Stack, checkpoint []byte) (Copy, error) {
 
 // Outcome returns what an operation made of the copy, or nil if it failed before it began.
 func (c Copy) Outcome(ctx context.Context) (*Update, error) {
-	files, _, err := c.Bucket.ListPage(ctx, blob.FirstPageToken, 2, &blob.ListOptions{Prefix: inBucket.history(c.stack) + "/"})
+	files, _, err := c.Bucket.ListPage(ctx, blob.FirstPageToken, 2,
+		&blob.ListOptions{Prefix: inBucket.history(c.stack) + "/"})
 	for _, file := range files {
 		if strings.HasSuffix(file.Key, recordSuffix) {
 			record, err := c.Bucket.ReadAll(ctx, file.Key)

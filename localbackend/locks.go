@@ -11,7 +11,8 @@ import (
 )
 
 // ErrLocked means that someone else's Pulumi holds the stack.
-var ErrLocked = errors.New("the stack is locked by a Pulumi process that is not poolkeeper's: wait for it, or run `pulumi cancel` if it is dead")
+var ErrLocked = errors.New("the stack is locked by a Pulumi process that is not poolkeeper's: wait for it, " +
+	"or run `pulumi cancel` if it is dead")
 
 // ourLock needs no unique name: a directory has one service, and a stack one run at a time.
 const ourLock = "poolkeeper.json"
@@ -80,7 +81,8 @@ func (b Backend) checkUnlocked(s Stack) error {
 		if err != nil || json.Unmarshal(text, &other) != nil {
 			return ErrLocked
 		}
-		return fmt.Errorf("%w (%s@%s, pid %d, since %s)", ErrLocked, other.Username, other.Hostname, other.PID, other.Timestamp.Format(time.RFC3339))
+		return fmt.Errorf("%w (%s@%s, pid %d, since %s)",
+			ErrLocked, other.Username, other.Hostname, other.PID, other.Timestamp.Format(time.RFC3339))
 	}
 	return ignoreAbsent(err)
 }

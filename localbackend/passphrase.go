@@ -41,12 +41,14 @@ func (d DataDir) Unlock(given string) (Key, error) {
 	}
 	if isNew && exists(d.State().path()) {
 		// A new salt would accept any passphrase.
-		return Key{}, fmt.Errorf("%s is missing: put it back from a backup, or copy the salt from any stack's checkpoint into it", saltPath)
+		return Key{}, fmt.Errorf("%s is missing: put it back from a backup, "+
+			"or copy the salt from any stack's checkpoint into it", saltPath)
 	}
 	key := Key{Passphrase: given, Salt: strings.TrimSpace(string(salt))}
 	if given == "" {
 		if _, err := os.Stat(phrasePath); !isNew && err != nil {
-			return Key{}, fmt.Errorf("the state in %s has a passphrase that is not kept there: set POOLKEEPER_PASSPHRASE", d)
+			return Key{}, fmt.Errorf("the state in %s has a passphrase that is not kept there: "+
+				"set POOLKEEPER_PASSPHRASE", d)
 		}
 		if key.Passphrase, err = d.Keep(passphraseFile, rand.Text); err != nil {
 			return Key{}, err

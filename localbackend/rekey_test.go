@@ -70,7 +70,8 @@ func TestRekeySurvivesACrashAtEachStep(t *testing.T) {
 	}
 	next := strings.TrimSpace(get(t, filepath.Join(staged.path(rekeying), passphraseFile)))
 
-	renames := [][2]string{{rekeying, rekeyed}, {"state", rekeyed + "/old"}, {rekeyed + "/state", "state"}, {rekeyed + "/passphrase", "passphrase"}}
+	renames := [][2]string{{rekeying, rekeyed}, {"state", rekeyed + "/old"}, {rekeyed + "/state", "state"},
+		{rekeyed + "/passphrase", "passphrase"}}
 	for done := range len(renames) + 1 {
 		t.Run(fmt.Sprint(done, " steps done"), func(t *testing.T) {
 			d := DataDir(t.TempDir())

@@ -25,7 +25,8 @@ func (d DataDir) CheckAlone() error {
 // UseShared gives the directory to a replica, unless it has records of its own.
 func (d DataDir) UseShared() error {
 	if exists(d.Records()) {
-		return fmt.Errorf("%s has records of its own: move them with `poolkeeper migrate`, or give this replica another directory", d)
+		return fmt.Errorf("%s has records of its own: move them with `poolkeeper migrate`, "+
+			"or give this replica another directory", d)
 	}
 	return d.MarkShared()
 }
@@ -61,7 +62,9 @@ func (b Backend) Walk(visit func(path string, data []byte) error) error {
 
 // Reencrypt changes the passphrase of state that is kept elsewhere. rewrite must
 // replace each file, the salt included, with what convert makes of it.
-func Reencrypt(ctx context.Context, old Key, next string, rewrite func(convert func(path string, data []byte) []byte) error) (_ Rekeyed, err error) {
+func Reencrypt(
+	ctx context.Context, old Key, next string, rewrite func(convert func(path string, data []byte) []byte) error,
+) (_ Rekeyed, err error) {
 	r, err := newRekeyer(ctx, old, next)
 	if err != nil {
 		return Rekeyed{}, err

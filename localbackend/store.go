@@ -127,7 +127,9 @@ func (b Backend) Stacks() ([]Stack, error) {
 	paths, err := b.glob(".pulumi/stacks/*/*.json")
 	stacks := make([]Stack, len(paths))
 	for i, path := range paths {
-		stacks[i] = Stack{Project: filepath.Base(filepath.Dir(path)), Name: strings.TrimSuffix(filepath.Base(path), ".json")}
+		stacks[i] = Stack{
+			Project: filepath.Base(filepath.Dir(path)), Name: strings.TrimSuffix(filepath.Base(path), ".json"),
+		}
 	}
 	return stacks, err
 }

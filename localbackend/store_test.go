@@ -26,7 +26,8 @@ func TestSavedHistoryIsBoundedAndComesBack(t *testing.T) {
 	history, err := b.History(web)
 	stacks, listErr := b.Stacks()
 	check(t, errors.Join(err, listErr))
-	if !reflect.DeepEqual(history, saved[3:]) || !slices.Equal(stacks, []Stack{web}) || get(t, b.checkpoint(web)) != string(version(99)) {
+	if !reflect.DeepEqual(history, saved[3:]) || !slices.Equal(stacks, []Stack{web}) ||
+		get(t, b.checkpoint(web)) != string(version(99)) {
 		t.Errorf("got stacks %v, checkpoint %s and history %s", stacks, get(t, b.checkpoint(web)), history)
 	}
 }
@@ -37,7 +38,8 @@ func TestAHeldStack(t *testing.T) {
 	check(t, err)
 	check(t, held.Save(t.Context(), web, Update{Checkpoint: version(1)}))
 	check(t, os.RemoveAll(b.locks(web))) // as `pulumi cancel` does
-	if err := held.Save(t.Context(), web, Update{Checkpoint: version(2)}); !errors.Is(err, ErrLocked) || get(t, b.checkpoint(web)) != string(version(1)) {
+	if err := held.Save(t.Context(), web, Update{Checkpoint: version(2)}); !errors.Is(err, ErrLocked) ||
+		get(t, b.checkpoint(web)) != string(version(1)) {
 		t.Errorf("saving without the lock: got %v and %s", err, get(t, b.checkpoint(web)))
 	}
 	check(t, held.Release())

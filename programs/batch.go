@@ -11,7 +11,10 @@ import (
 // RefreshBatch is the program of a refresh that reads many pools from one merged
 // stack, where each has its index as its generation. It reports every pool that
 // it could read; one that the provider takes for gone has no Main part.
-func (p *Provider) RefreshBatch(cluster cloud.Cluster, pools []map[cloud.Part]string, statusOf StatusOf, report func(index int, reading cloud.Reading)) pulumi.RunFunc {
+func (p *Provider) RefreshBatch(
+	cluster cloud.Cluster, pools []map[cloud.Part]string, statusOf StatusOf,
+	report func(index int, reading cloud.Reading),
+) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) (err error) {
 		// All are registered before any is awaited, so that the engine reads them side by side.
 		registered := make([]map[cloud.Part]*cloud.Registered, len(pools))
@@ -42,7 +45,9 @@ func (p *Provider) RefreshBatch(cluster cloud.Cluster, pools []map[cloud.Part]st
 	}
 }
 
-func collect(program cloud.Program, ids map[cloud.Part]string, parts map[cloud.Part]*cloud.Registered) (cloud.Reading, error) {
+func collect(
+	program cloud.Program, ids map[cloud.Part]string, parts map[cloud.Part]*cloud.Registered,
+) (cloud.Reading, error) {
 	reading := cloud.Reading{Parts: map[cloud.Part]cloud.Resource{}}
 	for part, resource := range parts {
 		outputs, err := await(program, resource.Outputs)

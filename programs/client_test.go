@@ -52,7 +52,8 @@ func TestIsTransientOnAnswers(t *testing.T) {
 				t.Fatal(err)
 			}
 			// Whatever an SDK makes of its settings, it reaches only this server.
-			connection.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) {
+			transport := connection.Transport.(*http.Transport)
+			transport.DialContext = func(context.Context, string, string) (net.Conn, error) {
 				return net.Dial("tcp", server.Listener.Addr().String())
 			}
 			provider := programs.For(c.provider)

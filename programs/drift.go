@@ -18,14 +18,16 @@ func (p *Provider) UntouchedDrift(g Goal, named []string) (fields []string) {
 		return nil
 	}
 	touched := append(p.Completed(last.Pool).Fields().Changed(p.Completed(g.Pool).Fields()), named...)
-	resized := slices.ContainsFunc(touched, func(field string) bool { return isSize(field) || slices.Contains(p.OwnBounds, field) })
+	setsSize := func(field string) bool { return isSize(field) || slices.Contains(p.OwnBounds, field) }
+	resized := slices.ContainsFunc(touched, setsSize)
 	for _, change := range drift {
 		covers := func(field string) bool {
 			// Only a field of the schema has others below it. A label's key merely has dots.
 			return field == change.Field || schema.Within(change.Field, field) && schema.At(p.Schema, field) != nil
 		}
 		// The block's own autoscaling settings mean nothing once the pool is sized another way.
-		if !slices.ContainsFunc(touched, covers) && (!resized || !isSize(strings.TrimPrefix(change.Field, p.Name+"."))) {
+		superseded := resized && isSize(strings.TrimPrefix(change.Field, p.Name+"."))
+		if !slices.ContainsFunc(touched, covers) && !superseded {
 			fields = append(fields, change.Field)
 		}
 	}

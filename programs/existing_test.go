@@ -45,7 +45,8 @@ func TestNewBoundsMoveTheSize(t *testing.T) {
 	}{
 		{"gcp", "{min: 3, max: 5}", 0, 4}, {"gcp", "{min: 0, max: 5}", 8, 4}, {"gcp", "{min: 3, max: 3}", 8, 4},
 		{"gcp", "{min: 0, max: 4}", 5, 5}, {"gcp", "{min: 1, max: 5}", 3, 3},
-		{"scaleway", "{min: 3, max: 5}", 0, 3}, {"scaleway", "{min: 0, max: 5}", 8, 5}, {"openstack", "{min: 3, max: 5}", 0, 3},
+		{"scaleway", "{min: 3, max: 5}", 0, 3}, {"scaleway", "{min: 0, max: 5}", 8, 5},
+		{"openstack", "{min: 3, max: 5}", 0, 3},
 	} {
 		goal := existing(t, c.provider, "{machineType: m, autoscaling: {min: 0, max: 10}}")
 		goal.Live.Spec.Size = &c.have

@@ -16,7 +16,8 @@ import (
 )
 
 func addSpecs(f *testing.F) {
-	for _, text := range []string{"", "size: 3\r\nmachineType: m\r\n", "\ufeff{Size: 010}", "a: &a [*a]", "labels: {a: null}", "gcp: {nodeLocations: []}"} {
+	for _, text := range []string{"", "size: 3\r\nmachineType: m\r\n", "\ufeff{Size: 010}",
+		"a: &a [*a]", "labels: {a: null}", "gcp: {nodeLocations: []}"} {
 		f.Add([]byte(text))
 	}
 	for _, name := range programs.Names() {
@@ -42,7 +43,8 @@ func FuzzReadSpec(f *testing.F) {
 				continue
 			}
 			stored := spec.MustJSON(s)
-			if again, err := programs.For(name).ReadSpec(stored); err != nil || !bytes.Equal(spec.MustJSON(again), stored) {
+			if again, err := programs.For(name).ReadSpec(stored); err != nil ||
+				!bytes.Equal(spec.MustJSON(again), stored) {
 				t.Fatalf("%s reads %s back as %s: %v", name, stored, spec.MustJSON(again), err)
 			}
 		}
@@ -72,14 +74,16 @@ func expectPlain(t *testing.T, provider, id string) {
 	isOdd := func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-./:", r)
 	}
-	if strings.ContainsFunc(id, isOdd) || strings.HasPrefix(id, "-") || strings.Contains("/"+id+"/", "/../") || strings.Contains(id, "//") {
+	if strings.ContainsFunc(id, isOdd) || strings.HasPrefix(id, "-") || strings.Contains("/"+id+"/", "/../") ||
+		strings.Contains(id, "//") {
 		t.Fatalf("%s accepts the ID %q", provider, id)
 	}
 }
 
 func FuzzImportID(f *testing.F) {
 	for name, id := range map[string]string{
-		"gcp": clusters["gcp"].ID + "/nodePools/web", "openstack": uuid + "/" + uuid, "rancher2": "c-abc12:np-x1", "scaleway": "fr-par/" + uuid, "upcloud": uuid + "/web",
+		"gcp": clusters["gcp"].ID + "/nodePools/web", "openstack": uuid + "/" + uuid,
+		"rancher2": "c-abc12:np-x1", "scaleway": "fr-par/" + uuid, "upcloud": uuid + "/web",
 	} {
 		if !programs.For(name).ID.MatchString(id) {
 			f.Errorf("%s refuses the ID %s", name, id)
@@ -113,7 +117,8 @@ func FuzzClusterID(f *testing.F) {
 				continue
 			}
 			expectPlain(t, name, id)
-			_, err := newGoal(cluster, spec.MustJSON(spec.Spec{Size: new(max(1, len(cluster.Zones))), MachineType: "m"}))
+			_, err := newGoal(cluster,
+				spec.MustJSON(spec.Spec{Size: new(max(1, len(cluster.Zones))), MachineType: "m"}))
 			check(t, err)
 		}
 	})

@@ -29,8 +29,9 @@ var texts = map[string][]string{
 	"ttl":              {"8h", "7d"},
 	"aints[].value":    {"", "a"},
 
-	"podIpv4CidrBlock": {"10.8.0.0/20"}, "oauthScopes[]": {"cloud-platform", "https://www.googleapis.com/auth/monitoring"},
-	"serviceAccount": {"default", "a@p.iam.gserviceaccount.com"}, "allowedUnsafeSysctls[]": {"net.*", "kernel.sem"},
+	"podIpv4CidrBlock": {"10.8.0.0/20"},
+	"oauthScopes[]":    {"cloud-platform", "https://www.googleapis.com/auth/monitoring"},
+	"serviceAccount":   {"default", "a@p.iam.gserviceaccount.com"}, "allowedUnsafeSysctls[]": {"net.*", "kernel.sem"},
 	"Period": {"1s"}, "GcAge": {"0s", "1m", "90s"}, "LogMaxSize": {"50Mi"},
 }
 

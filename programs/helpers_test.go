@@ -10,7 +10,8 @@ import (
 const uuid = "11111111-2222-4333-8444-555555555555"
 
 var clusters = map[string]cloud.Cluster{
-	"gcp":       {Provider: "gcp", ID: "projects/p/locations/europe-west1/clusters/c", Zones: []string{"europe-west1-b", "europe-west1-c"}},
+	"gcp": {Provider: "gcp", ID: "projects/p/locations/europe-west1/clusters/c",
+		Zones: []string{"europe-west1-b", "europe-west1-c"}},
 	"openstack": {Provider: "openstack", ID: uuid, Autoscaler: true},
 	"rancher2":  {Provider: "rancher2", ID: "c-abc12"},
 	"scaleway":  {Provider: "scaleway", ID: "fr-par/" + uuid, Zones: []string{"fr-par-1", "fr-par-2"}},

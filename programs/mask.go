@@ -76,11 +76,13 @@ func (m Mask) Restore(s spec.Spec, sources ...spec.Spec) (spec.Spec, error) {
 		}
 		differ := m.Spec(&source).Fields().Changed(fields)
 		same := slices.DeleteFunc(slices.Clone(hidden), func(path string) bool { return slices.Contains(differ, path) })
-		s, hidden = s.Taking(same, source), slices.DeleteFunc(hidden, func(path string) bool { return slices.Contains(same, path) })
+		s = s.Taking(same, source)
+		hidden = slices.DeleteFunc(hidden, func(path string) bool { return slices.Contains(same, path) })
 	}
 	var problems schema.Problems
 	for _, path := range slices.Sorted(slices.Values(hidden)) {
-		problems.Addf(path, "%s keeps a value that the pool or its preset has, and neither has this one: give the value itself", Hidden)
+		problems.Addf(path,
+			"%s keeps a value that the pool or its preset has, and neither has this one: give the value itself", Hidden)
 	}
 	return s, problems.Err()
 }
@@ -105,7 +107,8 @@ func (m Mask) rewrite(path string, value json.RawMessage, replace func(string) s
 		}
 		return spec.MustJSON(items)
 	case '"':
-		if text := spec.MustDecode[string](value); within && text != "" && isFreeText(schema.At(m.provider.Schema, path)) {
+		text := spec.MustDecode[string](value)
+		if within && text != "" && isFreeText(schema.At(m.provider.Schema, path)) {
 			return spec.MustJSON(replace(text))
 		}
 	}

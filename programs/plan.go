@@ -104,7 +104,8 @@ func namesPartOf(live *cloud.Live, s spec.Spec) (problems schema.Problems) {
 	for field, value := range s.Fields() {
 		for part, resource := range live.Parts {
 			if part != cloud.Main && bytes.Equal(value, spec.MustJSON(resource.ID)) {
-				problems.Addf(field, "the pool owns that %s, so replacing the pool would delete it: name one that poolkeeper did not create", part)
+				problems.Addf(field, "the pool owns that %s, so replacing the pool would delete it: "+
+					"name one that poolkeeper did not create", part)
 			}
 		}
 	}
@@ -173,5 +174,7 @@ func (p *Provider) ControlPlaneLoss(live *cloud.Live, plan spec.Plan) string {
 // ControlPlaneFields lists the fields that make a spec's nodes part of the control plane.
 func (p *Provider) ControlPlaneFields(s spec.Spec) []string {
 	fields := s.Fields()
-	return slices.DeleteFunc((spec.Fields{}).Changed(fields), func(path string) bool { return string(fields[path]) != p.Rules.For(path).ControlPlane })
+	return slices.DeleteFunc((spec.Fields{}).Changed(fields), func(path string) bool {
+		return string(fields[path]) != p.Rules.For(path).ControlPlane
+	})
 }

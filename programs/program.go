@@ -37,7 +37,9 @@ func (p *Provider) Declare(pool cloud.Pool, generation int, statusOf StatusOf) p
 
 // Refresh is the program of a refresh. It names the parts that are in the state
 // and exports them again, since a refresh by itself leaves a stack's outputs stale.
-func (p *Provider) Refresh(cluster cloud.Cluster, generation int, parts []cloud.Part, statusOf StatusOf) pulumi.RunFunc {
+func (p *Provider) Refresh(
+	cluster cloud.Cluster, generation int, parts []cloud.Part, statusOf StatusOf,
+) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		program := p.program(ctx, cluster, generation)
 		// The state's dependencies, and so the order of deletion, come from here too.
@@ -79,7 +81,9 @@ func (p *Provider) LocateParts(pool cloud.Pool, report func(map[cloud.Part]strin
 }
 
 // export makes the pool's status the stack's outputs: id, currentSize, targetSize, nodes and the rest.
-func (p *Provider) export(program cloud.Program, resource pulumi.CustomResource, outputs pulumi.MapOutput, statusOf StatusOf) error {
+func (p *Provider) export(
+	program cloud.Program, resource pulumi.CustomResource, outputs pulumi.MapOutput, statusOf StatusOf,
+) error {
 	raw, err := await(program, outputs)
 	if err != nil || raw == nil {
 		return err

@@ -25,13 +25,16 @@ type Provider struct {
 func newProvider(c cloud.Cloud) *Provider {
 	p := &Provider{Description: c.Describe(), Schema: spec.CommonSchema(), cloud: c}
 	p.Name = p.Plugin.Name
-	for _, field := range []string{"preset", "deletionPolicy", "ignoreSizeChanges", "repairDrift", "schedules", "ttl", spec.OverrideField} {
+	for _, field := range []string{
+		"preset", "deletionPolicy", "ignoreSizeChanges", "repairDrift", "schedules", "ttl", spec.OverrideField,
+	} {
 		p.Rules[field] = spec.Rule{Effect: spec.Recorded}
 	}
 	// People also try the common fields inside the block.
 	for name := range p.Schema.Properties {
 		if inBlock := p.Name + "." + name; p.Block.Properties[name] == nil {
-			p.Refused[inBlock] = cmp.Or(p.Refused[inBlock], p.Refused[name], "write "+name+" at the top of the spec instead")
+			p.Refused[inBlock] = cmp.Or(p.Refused[inBlock], p.Refused[name],
+				"write "+name+" at the top of the spec instead")
 		}
 	}
 	for name := range p.Block.Properties {
@@ -87,7 +90,9 @@ func (p *Provider) ReadPatch(text []byte) (json.RawMessage, error) {
 
 // AdminFields lists the fields that, by default, only admins may set.
 func (p *Provider) AdminFields() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Rules)), func(path string) bool { return !p.Rules[path].AdminOnly })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Rules)), func(path string) bool {
+		return !p.Rules[path].AdminOnly
+	})
 }
 
 // complete returns the pool's spec in the form that Observe gives.

@@ -42,7 +42,9 @@ func (p *Provider) Fields() []Field {
 		if p.Rules[path].AdminOnly {
 			notes = append(notes, "By default, for admins and presets only.")
 		}
-		fields = append(fields, Field{path, property, effects[rule.Effect], strings.Join(strings.Fields(strings.Join(notes, " ")), " ")})
+		fields = append(fields, Field{
+			path, property, effects[rule.Effect], strings.Join(strings.Fields(strings.Join(notes, " ")), " "),
+		})
 	})
 	return fields
 }

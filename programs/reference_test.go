@@ -59,7 +59,8 @@ func table(provider *programs.Provider) string {
 		if field.Schema.Properties != nil {
 			field.Change = "" // Its fields have rows of their own.
 		}
-		text += fmt.Sprintf("| `%s` | %s | %s | %s |\n", field.Path, describeValue(field.Schema), field.Change, field.Notes)
+		text += fmt.Sprintf("| `%s` | %s | %s | %s |\n",
+			field.Path, describeValue(field.Schema), field.Change, field.Notes)
 	}
 	return text
 }

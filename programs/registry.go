@@ -33,7 +33,8 @@ var registry = sync.OnceValue(func() map[string]*Provider {
 	for _, provider := range providers {
 		for name := range providers {
 			if name != provider.Name {
-				provider.Refused[name] = "this cluster runs on " + provider.Name + ", whose settings go under " + provider.Name
+				provider.Refused[name] = "this cluster runs on " + provider.Name +
+					", whose settings go under " + provider.Name
 			}
 		}
 	}

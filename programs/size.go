@@ -71,8 +71,9 @@ func (p *Provider) sizeFrom(s spec.Spec, least int) (_ *int, problems schema.Pro
 	bounds, step := s.Autoscaling, p.sizeStep(s)
 	size := min(roundUp(least, step), bounds.Max/step*step)
 	if size < bounds.Min {
-		problems.Addf("autoscaling", "each of the pool's %d zones gets the same count, so no size from %d to %d is possible: "+
-			"raise max to %d, or use fewer zones", step, bounds.Min, bounds.Max, size+step)
+		problems.Addf("autoscaling",
+			"each of the pool's %d zones gets the same count, so no size from %d to %d is possible: "+
+				"raise max to %d, or use fewer zones", step, bounds.Min, bounds.Max, size+step)
 	}
 	return &size, problems
 }

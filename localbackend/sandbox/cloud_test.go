@@ -38,7 +38,9 @@ func TestConcurrentEditsAllCount(t *testing.T) {
 	for range 20 {
 		editors.Go(func() {
 			cloud := must(Open(filepath.Dir(s.cloud.dir), "upcloud"))
-			if err := cloud.Edit("web", func(outputs props) { outputs["nodeCount"] = asInt(outputs["nodeCount"]) + 1 }); err != nil {
+			if err := cloud.Edit("web", func(outputs props) {
+				outputs["nodeCount"] = asInt(outputs["nodeCount"]) + 1
+			}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -57,7 +57,8 @@ func (c *Cloud) SetFaults(f Faults) error {
 	if !slices.Contains([]string{"", opCreate, opUpdate, opDelete, opRead}, f.Fail) {
 		return fmt.Errorf("cannot fail %q: choose create, update, delete or read", f.Fail)
 	}
-	if f.Delay < 0 || f.Settle < 0 || f.Times < 0 || f.Stock != nil && *f.Stock < 0 {
+	negativeCount := f.Times < 0 || f.Stock != nil && *f.Stock < 0
+	if f.Delay < 0 || f.Settle < 0 || negativeCount {
 		return errors.New("a fault's durations and counts cannot be negative")
 	}
 	if f.Gate != "" {

@@ -58,7 +58,9 @@ func TestFailureAfterTheEffectLosesTheID(t *testing.T) {
 }
 
 func TestForbiddenRefreshFails(t *testing.T) {
-	for p, phrase := range map[*provider]string{scaleway: "insufficient permissions", upcloud: "403", gcp: "Error 403", openstack: "got 403"} {
+	for p, phrase := range map[*provider]string{
+		scaleway: "insufficient permissions", upcloud: "403", gcp: "Error 403", openstack: "got 403",
+	} {
 		s := newStack(t, p)
 		s.ok(s.up(""))
 		s.ok(s.cloud.SetFaults(Faults{Forbidden: true}))

@@ -23,12 +23,13 @@ var (
 )
 
 var gcp = &provider{
-	name:            "gcp",
-	clusterID:       gkeCluster,
-	clusterKey:      "cluster",
-	zones:           gkeZones,
-	pool:            gkeNodePool,
-	forbidden:       `googleapi: Error 403: Required "container.clusters.get" permission(s) for "` + gkeCluster + `"., forbidden`,
+	name:       "gcp",
+	clusterID:  gkeCluster,
+	clusterKey: "cluster",
+	zones:      gkeZones,
+	pool:       gkeNodePool,
+	forbidden: `googleapi: Error 403: Required "container.clusters.get" permission(s) for "` +
+		gkeCluster + `"., forbidden`,
 	notFound:        "googleapi: Error 404: Not found: " + gkeCluster + "/nodePools/%s., notFound",
 	nameTaken:       "resource - " + gkeCluster + "/nodePools/%s - already exists",
 	clusterNotFound: "googleapi: Error 404: Not found: %s., notFound",
@@ -48,7 +49,8 @@ var gkeNodePool = &kind{
 	update: func(u update) error {
 		labels := func(pool props) any { return asProps(pool["nodeConfig"])["labels"] }
 		if isZero(labels(u.planned)) && !isZero(labels(u.state)) {
-			return gkeBadRequest("At least one of ['node_version', 'image_type', 'labels', 'taints', 'tags'] must be specified")
+			return gkeBadRequest(
+				"At least one of ['node_version', 'image_type', 'labels', 'taints', 'tags'] must be specified")
 		}
 		if err := checkGKEPool(u.inputs); err != nil {
 			return err
@@ -105,7 +107,8 @@ func createGKEPool(c *Cloud, r *record) error {
 	if config["spot"] == true {
 		model = "spot"
 	}
-	config["resourceLabels"] = merged(asProps(config["resourceLabels"]), props{"goog-gke-node-pool-provisioning-model": model})
+	config["resourceLabels"] = merged(asProps(config["resourceLabels"]),
+		props{"goog-gke-node-pool-provisioning-model": model})
 	config["guestAccelerators"] = slices.DeleteFunc(clone(asList(config["guestAccelerators"])),
 		func(gpu any) bool { return isZero(asProps(gpu)["count"]) })
 	if err := checkGKENodes(config); err != nil {
@@ -131,7 +134,8 @@ func createGKEPool(c *Cloud, r *record) error {
 
 func gkeDefaultScopes() []any {
 	var scopes []any
-	for _, scope := range []string{"devstorage.read_only", "logging.write", "monitoring", "service.management.readonly", "servicecontrol", "trace.append"} {
+	for _, scope := range []string{"devstorage.read_only", "logging.write", "monitoring",
+		"service.management.readonly", "servicecontrol", "trace.append"} {
 		scopes = append(scopes, "https://www.googleapis.com/auth/"+scope)
 	}
 	return scopes

@@ -23,14 +23,16 @@ func checkGKENodes(config props) error {
 		}
 	}
 	if asProps(config["labels"])[gVisorKey] != nil || hasGKETaint(config, gVisorKey) {
-		return gkeBadRequest("Node labels and taints with key " + gVisorKey + " are managed by GKE and must not be manually specified")
+		return gkeBadRequest("Node labels and taints with key " + gVisorKey +
+			" are managed by GKE and must not be manually specified")
 	}
 	return nil
 }
 
 // updateGKENodes checks what an update sends, and applies what follows from it.
 func updateGKENodes(u update) error {
-	state, planned, after := asProps(u.state["nodeConfig"]), asProps(u.planned["nodeConfig"]), asProps(u.after["nodeConfig"])
+	state, planned := asProps(u.state["nodeConfig"]), asProps(u.planned["nodeConfig"])
+	after := asProps(u.after["nodeConfig"])
 	sent := props{}
 	for _, name := range []string{"labels", "tags", "taints"} {
 		if fingerprint(state[name]) != fingerprint(planned[name]) {

@@ -72,7 +72,9 @@ func (s *stack) check(members string) (*structpb.Struct, error) {
 }
 
 func (s *stack) diff(members string) *pulumirpc.DiffResponse {
-	return must(s.Diff(s.Context(), &pulumirpc.DiffRequest{Type: s.token, Olds: s.outputs, News: must(s.check(members)), IgnoreChanges: s.ignore}))
+	return must(s.Diff(s.Context(), &pulumirpc.DiffRequest{
+		Type: s.token, Olds: s.outputs, News: must(s.check(members)), IgnoreChanges: s.ignore,
+	}))
 }
 
 func (s *stack) up(members string) error {
@@ -84,7 +86,9 @@ func (s *stack) up(members string) error {
 		resp, err := s.Create(s.Context(), &pulumirpc.CreateRequest{Type: s.token, Properties: inputs})
 		return s.record(resp.GetId(), inputs, resp.GetProperties(), err)
 	}
-	resp, err := s.Update(s.Context(), &pulumirpc.UpdateRequest{Type: s.token, Id: s.id, Olds: s.outputs, News: inputs, IgnoreChanges: s.ignore})
+	resp, err := s.Update(s.Context(), &pulumirpc.UpdateRequest{
+		Type: s.token, Id: s.id, Olds: s.outputs, News: inputs, IgnoreChanges: s.ignore,
+	})
 	return s.record(s.id, inputs, resp.GetProperties(), err)
 }
 
@@ -100,7 +104,9 @@ func (s *stack) record(id string, inputs, outputs *structpb.Struct, err error) e
 }
 
 func (s *stack) refresh() error {
-	resp, err := s.Read(s.Context(), &pulumirpc.ReadRequest{Type: s.token, Id: s.id, Properties: s.outputs, Inputs: s.inputs})
+	resp, err := s.Read(s.Context(), &pulumirpc.ReadRequest{
+		Type: s.token, Id: s.id, Properties: s.outputs, Inputs: s.inputs,
+	})
 	return s.record(resp.GetId(), resp.GetInputs(), resp.GetProperties(), err)
 }
 

@@ -17,15 +17,18 @@ var openstack = &provider{
 	nameTaken:       magnumError("409", "A node group with name %s already exists in the cluster "+magnumCluster+"."),
 	clusterNotFound: magnumError("404", "Cluster %s could not be found."),
 	explain: func(op string) string {
-		verbs := map[string]string{opCreate: "creating", opUpdate: "updating", opDelete: "deleting", opRead: "retrieving"}
+		verbs := map[string]string{
+			opCreate: "creating", opUpdate: "updating", opDelete: "deleting", opRead: "retrieving",
+		}
 		return "Error " + verbs[op] + " openstack_containerinfra_nodegroup_v1"
 	},
 	failedUpdateSticks: true,
 }
 
 func magnumError(status, detail string) string {
-	return "Expected HTTP response code [200 202] when accessing [/v1/clusters/" + magnumCluster + "/nodegroups], but got " +
-		status + ` instead: {"errors": [{"status": ` + status + `, "detail": "` + detail + `"}]}`
+	return "Expected HTTP response code [200 202] when accessing [/v1/clusters/" + magnumCluster +
+		"/nodegroups], but got " + status +
+		` instead: {"errors": [{"status": ` + status + `, "detail": "` + detail + `"}]}`
 }
 
 var magnumNodeGroup = &kind{
@@ -67,7 +70,8 @@ var magnumNodeGroup = &kind{
 			}
 		}
 		if changed("nodeCount") && checkMagnumBounds(u.after, u.after["nodeCount"]) != nil {
-			return refuse(magnumError("400", "Resizing %s outside the allowed range: min_node_count = %d, max_node_count = %d"),
+			return refuse(
+				magnumError("400", "Resizing %s outside the allowed range: min_node_count = %d, max_node_count = %d"),
 				u.after["name"], asInt(u.after["minNodeCount"]), asInt(u.after["maxNodeCount"]))
 		}
 		return nil

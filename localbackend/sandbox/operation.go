@@ -87,13 +87,21 @@ func (p *plugin) change(ctx context.Context, op string, inputs props, effect fun
 	// This provider waits for a pool to run or to be gone, with no limit, whatever its state.
 	for {
 		r, err := p.cloud.poolNamed(name)
-		if r == nil || op != opDelete && r.failure() == "" || op == opDelete && !r.Kept {
+		if r == nil || !r.stalls(op) {
 			return err
 		}
 		if !wait(ctx, canceled, 20*time.Millisecond) {
 			return errUnfinished
 		}
 	}
+}
+
+// stalls reports whether the pool never reaches the state that op waits for.
+func (r *record) stalls(op string) bool {
+	if op == opDelete {
+		return r.Kept
+	}
+	return r.failure() != ""
 }
 
 // wait reports whether delay passed without the operation being canceled.

@@ -111,7 +111,8 @@ func (c change) leaves() []change {
 		return found
 	}
 	// The object comes or goes as a whole.
-	c.replaces = c.replaces || f.has(pinned) || slices.ContainsFunc(found, func(inner change) bool { return inner.replaces })
+	innerReplaces := slices.ContainsFunc(found, func(inner change) bool { return inner.replaces })
+	c.replaces = c.replaces || f.has(pinned) || innerReplaces
 	return []change{c}
 }
 

@@ -79,10 +79,12 @@ func TestPreviewWritesNothing(t *testing.T) {
 	onEachCloud(t, func(s *stack) {
 		s.ok(s.up(""))
 		s.ok(s.cloud.SetFaults(Faults{Forbidden: true}))
-		created := must(s.Create(s.Context(), &pulumirpc.CreateRequest{Type: s.token, Properties: must(s.check(`"name": "other"`)), Preview: true}))
+		created := must(s.Create(s.Context(),
+			&pulumirpc.CreateRequest{Type: s.token, Properties: must(s.check(`"name": "other"`)), Preview: true}))
 		s.equal("previewed ID", created.Id, "")
 		news := must(s.check(s.sized(4)))
-		updated := must(s.Update(s.Context(), &pulumirpc.UpdateRequest{Type: s.token, Id: s.id, Olds: s.outputs, News: news, Preview: true}))
+		updated := must(s.Update(s.Context(),
+			&pulumirpc.UpdateRequest{Type: s.token, Id: s.id, Olds: s.outputs, News: news, Preview: true}))
 		s.equal("previewed size", updated.Properties.AsMap()[s.pool.sizeKey], news.AsMap()[s.pool.sizeKey])
 		s.wantSizes(2)
 	})

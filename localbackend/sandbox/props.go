@@ -30,7 +30,8 @@ func listOf(texts ...string) []any {
 // isUnknown reports whether v is a preview's placeholder for a value yet to be computed.
 func isUnknown(v any) bool {
 	switch asText(v) {
-	case sig.UnknownStringValue, sig.UnknownNumberValue, sig.UnknownBoolValue, sig.UnknownArrayValue, sig.UnknownObjectValue:
+	case sig.UnknownStringValue, sig.UnknownNumberValue, sig.UnknownBoolValue, sig.UnknownArrayValue,
+		sig.UnknownObjectValue:
 		return true
 	}
 	return false

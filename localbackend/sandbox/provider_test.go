@@ -106,7 +106,8 @@ func TestGKENodeConfig(t *testing.T) {
 func TestGKEBlocksReadBackWithZeroValues(t *testing.T) {
 	s := newStack(t, gcp)
 	const members = `"nodeDrainConfigs": [{"respectPdbDuringNodePoolDeletion": true}],
-		"nodeConfig": {"guestAccelerators": [{"type": "nvidia-l4", "count": 1}], "kubeletConfig": {"podPidsLimit": 2048}}`
+		"nodeConfig": {"guestAccelerators": [{"type": "nvidia-l4", "count": 1}],
+			"kubeletConfig": {"podPidsLimit": 2048}}`
 	s.ok(s.up(members))
 	s.wantOutput("nodeConfig.guestAccelerators", `[{"type": "nvidia-l4", "count": 1, "gpuPartitionSize": ""}]`)
 	s.wantOutput("nodeConfig.kubeletConfig.cpuCfsQuota", "false")

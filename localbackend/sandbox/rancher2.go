@@ -6,14 +6,18 @@ import (
 )
 
 var rancher2 = &provider{
-	name:               "rancher2",
-	clusterID:          "c-abc12",
-	clusterKey:         "clusterId",
-	pool:               rancherNodePool,
-	forbidden:          "Bad response statusCode [403]. Status [403 Forbidden]. Body: [baseType=error, code=Forbidden, message=nodepools.management.cattle.io is forbidden] from [/v3/nodePools]",
-	notFound:           "Bad response statusCode [404]. Status [404 Not Found]. Body: [baseType=error, code=NotFound, message=nodepools.management.cattle.io %q not found] from [/v3/nodePools]",
-	nameTaken:          "Bad response statusCode [409]. Status [409 Conflict]. Body: [baseType=error, code=AlreadyExists, message=nodepools.management.cattle.io %q already exists] from [/v3/nodePools]",
-	clusterNotFound:    "Bad response statusCode [404]. Status [404 Not Found]. Body: [baseType=error, code=NotFound, message=clusters.management.cattle.io %q not found] from [/v3/clusters]",
+	name:       "rancher2",
+	clusterID:  "c-abc12",
+	clusterKey: "clusterId",
+	pool:       rancherNodePool,
+	forbidden: "Bad response statusCode [403]. Status [403 Forbidden]. Body: [baseType=error, " +
+		"code=Forbidden, message=nodepools.management.cattle.io is forbidden] from [/v3/nodePools]",
+	notFound: "Bad response statusCode [404]. Status [404 Not Found]. Body: [baseType=error, " +
+		"code=NotFound, message=nodepools.management.cattle.io %q not found] from [/v3/nodePools]",
+	nameTaken: "Bad response statusCode [409]. Status [409 Conflict]. Body: [baseType=error, " +
+		"code=AlreadyExists, message=nodepools.management.cattle.io %q already exists] from [/v3/nodePools]",
+	clusterNotFound: "Bad response statusCode [404]. Status [404 Not Found]. Body: [baseType=error, " +
+		"code=NotFound, message=clusters.management.cattle.io %q not found] from [/v3/clusters]",
 	forbiddenLooksGone: true,
 	importNeedsPool:    true,
 	failedUpdateSticks: true,

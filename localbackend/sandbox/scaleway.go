@@ -25,9 +25,10 @@ var scaleway = &provider{
 	invokes: map[string]func(*Cloud, props) (props, error){
 		"scaleway:instance/getPlacementGroup:getPlacementGroup": getScalewayPlacementGroup,
 	},
-	forbidden:          "scaleway-sdk-go: insufficient permissions: read k8s",
-	notFound:           "scaleway-sdk-go: resource pool with ID %s is not found",
-	nameTaken:          "scaleway-sdk-go: invalid argument(s): name does not respect constraint, a pool with this name already exists in the cluster: %s",
+	forbidden: "scaleway-sdk-go: insufficient permissions: read k8s",
+	notFound:  "scaleway-sdk-go: resource pool with ID %s is not found",
+	nameTaken: "scaleway-sdk-go: invalid argument(s): name does not respect constraint, " +
+		"a pool with this name already exists in the cluster: %s",
 	clusterNotFound:    "scaleway-sdk-go: resource cluster with ID %s is not found",
 	failedUpdateSticks: true,
 }
@@ -37,22 +38,24 @@ var scalewayPool = &kind{
 	folder:  "pools",
 	sizeKey: "size",
 	inputs: schema{
-		"clusterId":          {is: text | required | replaces},
-		"name":               {is: text | computed | replaces},
-		"nodeType":           {is: text | required | replaces, fold: scalewayNodeType},
-		"size":               {is: integer | required},
-		"minSize":            {is: integer | computed},
-		"maxSize":            {is: integer | computed},
-		"autoscaling":        {is: boolean, fallback: false},
-		"autohealing":        {is: boolean, fallback: false},
-		"tags":               {is: list},
-		"labels":             {is: dictionary},
-		"taints":             {is: set, fields: taintFields(field{is: text | required})},
-		"startupTaints":      {is: set, fields: taintFields(field{is: text | required})},
-		"kubeletArgs":        {is: dictionary},
-		"containerRuntime":   {is: text | replaces, fallback: "containerd", enum: []string{"containerd", "docker", "crio"}},
-		"placementGroupId":   {is: text | replaces},
-		"rootVolumeType":     {is: text | computed | replaces, server: "sbs_5k", enum: []string{"default_volume_type", "l_ssd", "b_ssd", "sbs_5k", "sbs_15k"}},
+		"clusterId":     {is: text | required | replaces},
+		"name":          {is: text | computed | replaces},
+		"nodeType":      {is: text | required | replaces, fold: scalewayNodeType},
+		"size":          {is: integer | required},
+		"minSize":       {is: integer | computed},
+		"maxSize":       {is: integer | computed},
+		"autoscaling":   {is: boolean, fallback: false},
+		"autohealing":   {is: boolean, fallback: false},
+		"tags":          {is: list},
+		"labels":        {is: dictionary},
+		"taints":        {is: set, fields: taintFields(field{is: text | required})},
+		"startupTaints": {is: set, fields: taintFields(field{is: text | required})},
+		"kubeletArgs":   {is: dictionary},
+		"containerRuntime": {is: text | replaces, fallback: "containerd",
+			enum: []string{"containerd", "docker", "crio"}},
+		"placementGroupId": {is: text | replaces},
+		"rootVolumeType": {is: text | computed | replaces, server: "sbs_5k",
+			enum: []string{"default_volume_type", "l_ssd", "b_ssd", "sbs_5k", "sbs_15k"}},
 		"rootVolumeSizeInGb": {is: integer | computed | replaces, server: 20.0},
 		"publicIpDisabled":   {is: boolean | replaces, fallback: false},
 		"securityGroupId":    {is: text | computed, server: "5ca1e3a7-0000-4000-8000-000000000003", fold: lastSegment},
@@ -164,9 +167,12 @@ func deriveScalewayNodes(r *record) {
 	for i := len(nodes); i < r.Size; i++ {
 		id := newUUID(rand.Text())
 		node := props{
-			"id": id, "name": "scw-sandbox-" + r.name() + "-" + id[:6], "status": "ready", "srn": scalewaySRN("nodes", id),
+			"id": id, "name": "scw-sandbox-" + r.name() + "-" + id[:6], "status": "ready",
+			"srn":      scalewaySRN("nodes", id),
 			"publicIp": "", "publicIpV6": "",
-			"privateIps": []any{props{"id": scalewayRegion + "/" + newUUID(id), "address": fmt.Sprintf("172.16.%d.%d", i/250, i%250+2)}},
+			"privateIps": []any{
+				props{"id": scalewayRegion + "/" + newUUID(id), "address": fmt.Sprintf("172.16.%d.%d", i/250, i%250+2)},
+			},
 		}
 		if r.Outputs["publicIpDisabled"] != true {
 			node["publicIp"] = fmt.Sprintf("203.0.113.%d", i%250+2)

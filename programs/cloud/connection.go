@@ -64,7 +64,9 @@ func NewConnection(env Env) (*Connection, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
-	return &Connection{Client: &http.Client{Transport: transport, Timeout: requestLimit}, Env: env, TLS: transport.TLSClientConfig}, nil
+	return &Connection{
+		Client: &http.Client{Transport: transport, Timeout: requestLimit}, Env: env, TLS: transport.TLSClientConfig,
+	}, nil
 }
 
 // rootsOf adds SSL_CERT_FILE and SSL_CERT_DIR to the system's authorities. It is nil without them.
@@ -127,7 +129,9 @@ func IsNotFound(err error) bool {
 }
 
 // Fetch sends a request without a body to an API that has no SDK here, and decodes the answer.
-func Fetch[T any](ctx context.Context, client *http.Client, method, address string, header http.Header) (answer T, err error) {
+func Fetch[T any](
+	ctx context.Context, client *http.Client, method, address string, header http.Header,
+) (answer T, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return answer, err

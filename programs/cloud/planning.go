@@ -47,8 +47,9 @@ type Chooser interface {
 // RefuseUnknown refuses to replace a pool that has these settings, which no spec can carry over.
 func RefuseUnknown(provider string, paths []string) (problems schema.Problems) {
 	for _, path := range slices.Sorted(slices.Values(paths)) {
-		problems.Addf(schema.Join(provider, path), "poolkeeper does not know this setting of the pool, so a replacement "+
-			"would lose it: if it can go, create a new pool and delete this one")
+		problems.Addf(schema.Join(provider, path),
+			"poolkeeper does not know this setting of the pool, so a replacement "+
+				"would lose it: if it can go, create a new pool and delete this one")
 	}
 	return problems
 }

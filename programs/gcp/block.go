@@ -67,7 +67,8 @@ func newBlockSchema() *schema.Schema {
 	share := schema.At(s, rollout+".batchPercentage")
 	share.Minimum, share.Maximum = new(0.01), new(1.0)
 	version := schema.At(s, "version")
-	version.Pattern, version.PatternDescription = `^[0-9]+\.[0-9]+\.[0-9]+-gke\.[0-9]+$`, "a full version such as 1.33.4-gke.1134000"
+	version.Pattern = `^[0-9]+\.[0-9]+\.[0-9]+-gke\.[0-9]+$`
+	version.PatternDescription = "a full version such as 1.33.4-gke.1134000"
 	schema.Walk(s, func(path string, property *schema.Schema) {
 		property.Description = cmp.Or(fields[path].doc, details[path], property.Description,
 			commonDetails[path[strings.LastIndex(path, ".")+1:]])

@@ -32,9 +32,11 @@ func checkSize(pool cloud.Pool, b block, zones int) (problems schema.Problems) {
 	switch below := *s.Size / zones * zones; {
 	case sameZones && *s.Size == *pool.Live.Spec.Size:
 	case *s.Size != below:
-		problems.Addf("size", "GKE gives each of the pool's %d zones the same count, so %d is not possible: use %d or %d", zones, *s.Size, below, below+zones)
+		problems.Addf("size", "GKE gives each of the pool's %d zones the same count, so %d is not possible: "+
+			"use %d or %d", zones, *s.Size, below, below+zones)
 	case sameZones && s.Autoscaling == nil && perZone == nil && *s.Size/zones == *pool.Live.Spec.Size/zones:
-		problems.Addf("size", "the pool's %d nodes are uneven over its zones, and the provider rounds them down to %d, so it would send nothing: resize to %d first",
+		problems.Addf("size", "the pool's %d nodes are uneven over its zones, "+
+			"and the provider rounds them down to %d, so it would send nothing: resize to %d first",
 			*pool.Live.Spec.Size, *s.Size, below+zones)
 	}
 	return problems
@@ -89,8 +91,10 @@ func checkNodeConfig(pool cloud.Pool, b block) (problems schema.Problems) {
 	if valueOf(config.Spot) && valueOf(config.Preemptible) {
 		problems.Addf("gcp.nodeConfig.spot", "a pool is either spot or preemptible")
 	}
-	if slices.ContainsFunc(config.GuestAccelerators, func(a container.NodePoolNodeConfigGuestAccelerator) bool { return a.Count == 0 }) {
-		problems.Addf("gcp.nodeConfig.guestAccelerators", "count must be at least 1; the provider drops an entry with 0")
+	hasNoGPUs := func(a container.NodePoolNodeConfigGuestAccelerator) bool { return a.Count == 0 }
+	if slices.ContainsFunc(config.GuestAccelerators, hasNoGPUs) {
+		problems.Addf("gcp.nodeConfig.guestAccelerators",
+			"count must be at least 1; the provider drops an entry with 0")
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Keys(config.ResourceLabels)), isGoogles) {
 		problems.Addf("gcp.nodeConfig.resourceLabels", "keys that start with goog- belong to Google")
@@ -119,7 +123,8 @@ func checkLists(b block, added nodeAdditions) (problems schema.Problems) {
 	}
 	atMostOne("maintenancePolicies", len(b.MaintenancePolicies))
 	for i, policy := range b.MaintenancePolicies {
-		atMostOne(fmt.Sprintf("maintenancePolicies[%d].exclusionUntilEndOfSupports", i), len(policy.ExclusionUntilEndOfSupports))
+		atMostOne(fmt.Sprintf("maintenancePolicies[%d].exclusionUntilEndOfSupports", i),
+			len(policy.ExclusionUntilEndOfSupports))
 	}
 	atMostOne("nodeConfig.secondaryBootDisks", len(config.SecondaryBootDisks))
 	atMostOne("nodeDrainConfigs", len(b.NodeDrainConfigs))
@@ -135,13 +140,15 @@ func checkLists(b block, added nodeAdditions) (problems schema.Problems) {
 			atLeastOne(fmt.Sprintf("%s[%d].values", affinity, i), len(entry.Values))
 		}
 	}
-	for i, entry := range valueOf(valueOf(config.ContainerdConfig).PrivateRegistryAccessConfig).CertificateAuthorityDomainConfigs {
+	registries := valueOf(valueOf(config.ContainerdConfig).PrivateRegistryAccessConfig)
+	for i, entry := range registries.CertificateAuthorityDomainConfigs {
 		atLeastOne(fmt.Sprintf("%s[%d].fqdns", domains, i), len(entry.Fqdns))
 	}
 	for i, server := range added.ContainerdConfig.RegistryHosts {
 		for j, host := range server.Hosts {
 			for k, header := range host.Headers {
-				path := fmt.Sprintf("nodeConfig.containerdConfig.registryHosts[%d].hosts[%d].headers[%d].values", i, j, k)
+				path := fmt.Sprintf("nodeConfig.containerdConfig.registryHosts[%d].hosts[%d].headers[%d].values",
+					i, j, k)
 				atLeastOne(path, len(header.Values))
 			}
 		}

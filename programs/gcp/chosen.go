@@ -13,8 +13,9 @@ import (
 // usual are the values, as JSON, that GKE or the provider give to a field that is left out.
 var usual = map[string][]string{
 	"nodeConfig.advancedMachineFeatures.performanceMonitoringUnit": {`"STANDARD"`},
-	"nodeConfig.diskSizeGb":                                       {"100"},
-	"nodeConfig.diskType":                                         {`"pd-balanced"`, `"pd-standard"`, `"hyperdisk-balanced"`},
+	"nodeConfig.diskSizeGb": {"100"},
+	"nodeConfig.diskType": {`"pd-balanced"`,
+		`"pd-standard"`, `"hyperdisk-balanced"`},
 	"nodeConfig.imageType":                                        {`"COS_CONTAINERD"`},
 	"nodeConfig.loggingVariant":                                   {`"DEFAULT"`},
 	"nodeConfig.metadata.disable-legacy-endpoints":                {`"true"`},

@@ -3,14 +3,12 @@ package gcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"regexp"
 	"strings"
 
 	"golang.org/x/oauth2"
 	gke "google.golang.org/api/container/v1"
-	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 
 	"poolkeeper/programs/cloud"
@@ -37,7 +35,8 @@ func (Cloud) Connect(cluster cloud.Cluster, connection *cloud.Connection) (cloud
 		transport = quotaProjectTransport{project, transport}
 	}
 	signedIn := &http.Client{Transport: &oauth2.Transport{Source: tokens, Base: transport}, Timeout: connection.Timeout}
-	endpoint := apiVersion.ReplaceAllString(cmp.Or(env["GOOGLE_CONTAINER_CUSTOM_ENDPOINT"], "https://container.googleapis.com/"), "")
+	endpoint := cmp.Or(env["GOOGLE_CONTAINER_CUSTOM_ENDPOINT"], "https://container.googleapis.com/")
+	endpoint = apiVersion.ReplaceAllString(endpoint, "")
 	sdk, err := gke.NewService(context.Background(), option.WithHTTPClient(signedIn), option.WithEndpoint(endpoint))
 	if err != nil {
 		return nil, err
@@ -74,7 +73,7 @@ func (c client) Cluster(ctx context.Context, _ spec.Spec) (string, error) {
 func (c client) Pool(ctx context.Context, ref cloud.Ref) (*cloud.Status, error) {
 	id := c.fullID(cmp.Or(ref.ID, c.cluster.ID+"/nodePools/"+ref.Name))
 	pool, err := c.clusters.NodePools.Get(id).Context(ctx).Do()
-	if refusal, ok := errors.AsType[*googleapi.Error](err); ok && refusal.Code == http.StatusNotFound && refusal.Message != "" {
+	if isNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

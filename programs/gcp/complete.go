@@ -67,7 +67,8 @@ func (Cloud) Complete(pool cloud.Pool) (spec.Spec, schema.Problems) {
 	completeAutoscaledRollout(p)
 	p = pruneFields(p, blockSchema(), blanks)
 	problems := slices.Concat(checkSize(pool, b, len(zones)), checkNodeConfig(pool, b), checkVersion(pool, b),
-		checkLists(b, spec.Settings[additions](s.Block).NodeConfig), checkUpgrade(b.UpgradeSettings), checkRollout(p), checkTwins(p))
+		checkLists(b, spec.Settings[additions](s.Block).NodeConfig), checkUpgrade(b.UpgradeSettings),
+		checkRollout(p), checkTwins(p))
 	checkZones(&problems, "gcp.nodeLocations", b.NodeLocations, pool.Cluster)
 
 	spellAsGKE(p)

@@ -20,10 +20,14 @@ import (
 )
 
 // With the second, Kubernetes knows a service account by its address and not by a number.
-var tokenScopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"}
+var tokenScopes = []string{
+	"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email",
+}
 
 var (
-	keyVariables = []string{"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_APPLICATION_CREDENTIALS"}
+	keyVariables = []string{
+		"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_APPLICATION_CREDENTIALS",
+	}
 	// The parsers' errors may quote the key.
 	errBadKey = errors.New("the cluster's Google credentials are neither a JSON key nor the path of one")
 )
@@ -48,11 +52,13 @@ func Tokens(connection *cloud.Connection) (oauth2.TokenSource, error) {
 
 func ownTokens(ctx context.Context, env cloud.Env) (oauth2.TokenSource, error) {
 	if token := env["GOOGLE_OAUTH_ACCESS_TOKEN"]; token != "" {
-		return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: strings.TrimSpace(string(cloud.FileOrText(token)))}), nil
+		token = strings.TrimSpace(string(cloud.FileOrText(token)))
+		return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), nil
 	}
 	key := env.First(keyVariables...)
 	if key == "" {
-		return oauth2.ReuseTokenSource(nil, metadataServer(cmp.Or(env["GCE_METADATA_HOST"], "metadata.google.internal"))), nil
+		host := cmp.Or(env["GCE_METADATA_HOST"], "metadata.google.internal")
+		return oauth2.ReuseTokenSource(nil, metadataServer(host)), nil
 	}
 	var header struct {
 		Type google.CredentialsType `json:"type"`
@@ -75,7 +81,8 @@ type metadataServer string
 func (host metadataServer) Token() (*oauth2.Token, error) {
 	direct := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 10 * time.Second}
 	address := "http://" + string(host) + "/computeMetadata/v1/instance/service-accounts/default/token"
-	token, err := cloud.Fetch[oauth2.Token](context.Background(), direct, http.MethodGet, address, http.Header{"Metadata-Flavor": {"Google"}})
+	token, err := cloud.Fetch[oauth2.Token](context.Background(), direct, http.MethodGet,
+		address, http.Header{"Metadata-Flavor": {"Google"}})
 	if _, absent := errors.AsType[*net.DNSError](err); absent {
 		return nil, errors.New("the cluster's env has no GOOGLE_CREDENTIALS, and this machine has no metadata server")
 	} else if err != nil {

@@ -46,7 +46,8 @@ func (Cloud) Describe() cloud.Description {
 		}),
 		OwnBounds: []string{"gcp.autoscaling.minNodeCount", "gcp.autoscaling.maxNodeCount"},
 		// Upstream also takes the two short forms.
-		ID:       regexp.MustCompile(`^(` + clusterPattern + `/nodePools|(` + projectPattern + `/)?` + namePattern + `/` + namePattern + `)/` + namePattern + `$`),
+		ID: regexp.MustCompile(`^(` + clusterPattern + `/nodePools|(` + projectPattern +
+			`/)?` + namePattern + `/` + namePattern + `)/` + namePattern + `$`),
 		IDFormat: "projects/{project}/locations/{location}/clusters/{cluster}/nodePools/{name}",
 		IDReuse: &cloud.IDReuse{
 			FixedFields: []string{"gcp.maxPodsPerNode", "gcp.nodeConfig.preemptible", "gcp.nodeConfig.spot"},

@@ -25,11 +25,12 @@ var commonDetails = map[string]string{
 
 // details describe the fields that follow their parent's rule.
 var details = map[string]string{
-	"maintenancePolicies[].exclusionUntilEndOfSupports":   "The exclusion.",
-	"management.autoRepair":                               "Recreates nodes that stay unhealthy.",
-	"management.autoUpgrade":                              "Keeps the nodes at the control plane's version.",
-	"nodeDrainConfigs[].graceTerminationDuration":         "How long pods get to end, such as 300s.",
-	"nodeDrainConfigs[].pdbTimeoutDuration":               "How long a disruption budget may hold the drain up, such as 600s.",
+	"maintenancePolicies[].exclusionUntilEndOfSupports": "The exclusion.",
+	"management.autoRepair":                             "Recreates nodes that stay unhealthy.",
+	"management.autoUpgrade":                            "Keeps the nodes at the control plane's version.",
+	"nodeDrainConfigs[].graceTerminationDuration":       "How long pods get to end, such as 300s.",
+	"nodeDrainConfigs[].pdbTimeoutDuration": "How long a disruption budget may hold the drain up, " +
+		"such as 600s.",
 	"nodeDrainConfigs[].respectPdbDuringNodePoolDeletion": "Keeps to pod disruption budgets.",
 	"placementPolicy.policyName":                          "An existing Compute Engine resource policy.",
 	"placementPolicy.tpuTopology":                         "The TPU slice's shape, such as 2x2x1.",
@@ -38,8 +39,10 @@ var details = map[string]string{
 	"upgradeSettings.blueGreenSettings":                      "For strategy BLUE_GREEN.",
 	"upgradeSettings.blueGreenSettings.nodePoolSoakDuration": "How long the drained nodes are kept. Default 3600s.",
 	"upgradeSettings.maxSurge":                               "Extra nodes in each zone during a surge. Default 1.",
-	"upgradeSettings.maxUnavailable":                         "Nodes in each zone that may be down during a surge. Default 0.",
-	"upgradeSettings.strategy":                               "Default SURGE, or GKE's choice for flex-start and queued nodes.",
+	"upgradeSettings.maxUnavailable": "Nodes in each zone that may be down " +
+		"during a surge. Default 0.",
+	"upgradeSettings.strategy": "Default SURGE, " +
+		"or GKE's choice for flex-start and queued nodes.",
 
 	rollout:                        "How the old nodes are drained.",
 	rollout + ".batchNodeCount":    "Nodes in a batch. Default 1.",
@@ -52,7 +55,8 @@ var details = map[string]string{
 	"networkConfig.additionalPodNetworkConfigs[].secondaryPodRange":   "The subnetwork's range that pods use.",
 	"networkConfig.additionalPodNetworkConfigs[].subnetwork":          "The pods' subnetwork.",
 	"networkConfig.networkPerformanceConfig.totalEgressBandwidthTier": "TIER_1 for more bandwidth.",
-	"networkConfig.podCidrOverprovisionConfig.disabled":               "Gives each node only the addresses that its pods need.",
+	"networkConfig.podCidrOverprovisionConfig.disabled": "Gives each node only the " +
+		"addresses that its pods need.",
 
 	"nodeConfig.advancedMachineFeatures.enableNestedVirtualization": "Lets the nodes run VMs.",
 	"nodeConfig.advancedMachineFeatures.threadsPerCore":             "1 turns simultaneous multithreading off.",
@@ -67,10 +71,12 @@ var details = map[string]string{
 	"nodeConfig.reservationAffinity.values":                         "That label's values.",
 	"nodeConfig.sandboxConfig.sandboxType":                          "An older name for type.",
 	"nodeConfig.secondaryBootDisks[].diskImage":                     "The disk's image.",
-	"nodeConfig.secondaryBootDisks[].mode":                          "CONTAINER_IMAGE_CACHE if it holds container images.",
-	"nodeConfig.shieldedInstanceConfig.enableIntegrityMonitoring":   "Checks each boot against a baseline.",
-	"nodeConfig.shieldedInstanceConfig.enableSecureBoot":            "Boots only signed components.",
-	"nodeConfig.workloadMetadataConfig.mode":                        "GKE_METADATA for Workload Identity; GCE_METADATA exposes the node's own.",
+	"nodeConfig.secondaryBootDisks[].mode": "CONTAINER_IMAGE_CACHE if it holds " +
+		"container images.",
+	"nodeConfig.shieldedInstanceConfig.enableIntegrityMonitoring": "Checks each boot against a baseline.",
+	"nodeConfig.shieldedInstanceConfig.enableSecureBoot":          "Boots only signed components.",
+	"nodeConfig.workloadMetadataConfig.mode": "GKE_METADATA for Workload Identity; " +
+		"GCE_METADATA exposes the node's own.",
 
 	affinity:                 "The sole-tenant nodes to run on.",
 	affinity + "[].key":      "A node affinity label.",

@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"errors"
+	"net/http"
 	"regexp"
 
 	"google.golang.org/api/googleapi"
@@ -24,6 +25,12 @@ func (Cloud) IsTransient(err error) bool {
 	}
 	answer, ok := errors.AsType[tokenError](err)
 	return ok && cloud.IsTransientStatus(answer.code)
+}
+
+// isNotFound reports whether GKE has answered 404. One without a message is a proxy's or a wrong address's.
+func isNotFound(err error) bool {
+	answer, ok := errors.AsType[*googleapi.Error](err)
+	return ok && answer.Code == http.StatusNotFound && answer.Message != ""
 }
 
 // tokenError is a refusal by the token endpoint, without its body, which may quote the request.

@@ -12,7 +12,8 @@ import (
 
 // sentWhole are the objects in nodeConfig of which an update sends either all or nothing.
 var sentWhole = []string{
-	"confidentialNodes", "containerdConfig", "fastSocket", "gcfsConfig", "gvnic", "kubeletConfig", "linuxNodeConfig", "taintConfig",
+	"confidentialNodes", "containerdConfig", "fastSocket", "gcfsConfig", "gvnic", "kubeletConfig",
+	"linuxNodeConfig", "taintConfig",
 }
 
 // keepUnnamed makes an update repeat what GKE holds and the request does not change.
@@ -20,7 +21,8 @@ func keepUnnamed(settings properties, pool cloud.Pool) {
 	have := propertiesOf(pool.Live.Spec.Block)
 	// Observe gives the sandbox under both of its names, and the provider may hold only one.
 	const sandbox = "nodeConfig.sandboxConfig"
-	setAt(have, sandbox, prune(valueAt(cloud.Current[properties](pool), sandbox), schema.At(blockSchema(), sandbox), zeros))
+	setAt(have, sandbox,
+		prune(valueAt(cloud.Current[properties](pool), sandbox), schema.At(blockSchema(), sandbox), zeros))
 	keepReplacing("", settings, have, blockSchema())
 
 	// The provider would send these objects partly empty, or try to remove them.

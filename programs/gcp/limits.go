@@ -16,7 +16,8 @@ func (Cloud) CheckLimits(s spec.Spec) schema.Problems {
 	b, added := spec.Settings[block](s.Block), spec.Settings[additions](s.Block).NodeConfig
 	config, settings := valueOf(b.NodeConfig), propertiesOf(s.Block)
 	return slices.Concat(
-		checkNodeLabels(s), checkTags(config.Tags), checkMetadata(config.Metadata), checkResourceLabels(config.ResourceLabels),
+		checkNodeLabels(s), checkTags(config.Tags), checkMetadata(config.Metadata),
+		checkResourceLabels(config.ResourceLabels),
 		checkValues(settings), checkSurge(settings), checkBootDisk(s, b, added.BootDisk),
 		checkProvisioning(b, added), checkPodNetworks(b),
 		checkKubelet(b, added.KubeletConfig), checkSwap(settings, added.LinuxNodeConfig.SwapConfig),
@@ -36,7 +37,8 @@ func checkNodeLabels(s spec.Spec) (problems schema.Problems) {
 		case key == gVisorKey || key == poolLabel:
 			problems.Addf("labels."+key, "GKE sets this label itself")
 		case kubernetesKey.MatchString(key) && !openKey.MatchString(key):
-			problems.Addf("labels."+key, "GKE refuses node labels under kubernetes.io and k8s.io: use a prefix of your own")
+			problems.Addf("labels."+key,
+				"GKE refuses node labels under kubernetes.io and k8s.io: use a prefix of your own")
 		}
 	}
 	if length > 1024 {
@@ -51,7 +53,8 @@ func checkNodeLabels(s spec.Spec) (problems schema.Problems) {
 // computeName is the form of Compute Engine's names, from RFC 1035.
 var computeName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 
-const computeNameRule = "1 to 63 lower-case letters, digits or dashes, starting with a letter and not ending with a dash"
+const computeNameRule = "1 to 63 lower-case letters, digits or dashes, " +
+	"starting with a letter and not ending with a dash"
 
 func checkTags(tags []string) (problems schema.Problems) {
 	const field = "gcp.nodeConfig.tags"
@@ -68,9 +71,10 @@ func checkTags(tags []string) (problems schema.Problems) {
 
 var (
 	metadataKey      = regexp.MustCompile(`^[-\w]{1,127}$`)
-	reservedMetadata = strings.Fields(`cluster-location cluster-name cluster-uid common-psm1 configure-sh containerd-configure-sh
-		disable-address-manager enable-oslogin gci-ensure-gke-docker gci-metrics-enabled gci-update-strategy install-ssh-psm1
-		instance-template k8s-node-setup-psm1 kube-env startup-script user-data user-profile-psm1 windows-startup-script-ps1`)
+	reservedMetadata = strings.Fields(`cluster-location cluster-name cluster-uid common-psm1 configure-sh
+		containerd-configure-sh disable-address-manager enable-oslogin gci-ensure-gke-docker gci-metrics-enabled
+		gci-update-strategy install-ssh-psm1 instance-template k8s-node-setup-psm1 kube-env startup-script user-data
+		user-profile-psm1 windows-startup-script-ps1`)
 )
 
 func checkMetadata(metadata map[string]string) (problems schema.Problems) {
@@ -144,7 +148,8 @@ func checkBootDisk(s spec.Spec, b block, disk bootDisk) (problems schema.Problem
 		problems.Addf(field, "%s cannot boot from %s: use hyperdisk-balanced", s.MachineType, diskType)
 	}
 	if cmp.Or(disk.ProvisionedIops, disk.ProvisionedThroughput) > 0 {
-		problems.Addf("gcp.nodeConfig.bootDisk", "only hyperdisk-balanced takes provisionedIops and provisionedThroughput")
+		problems.Addf("gcp.nodeConfig.bootDisk",
+			"only hyperdisk-balanced takes provisionedIops and provisionedThroughput")
 	}
 	return problems
 }
@@ -163,7 +168,8 @@ func checkProvisioning(b block, added nodeAdditions) (problems schema.Problems) 
 		problems.Addf("gcp.nodeConfig.reservationAffinity", "SPECIFIC_RESERVATION needs key and values")
 	}
 	if reservation.ConsumeReservationType == "" && (reservation.Key != nil || reservation.Values != nil) {
-		problems.Addf("gcp.nodeConfig.reservationAffinity", "key and values need consumeReservationType SPECIFIC_RESERVATION")
+		problems.Addf("gcp.nodeConfig.reservationAffinity",
+			"key and values need consumeReservationType SPECIFIC_RESERVATION")
 	}
 	sandboxed := valueOf(config.SandboxConfig).SandboxType != "" || added.SandboxConfig.Type != ""
 	if image := valueOf(config.ImageType); sandboxed && image != "" && image != "COS_CONTAINERD" {

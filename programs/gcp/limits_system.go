@@ -18,7 +18,8 @@ func checkKubelet(b block, k kubeletAdditions) (problems schema.Problems) {
 	const at = "gcp." + kubelet + "."
 	for _, name := range k.AllowedUnsafeSysctls {
 		if !unsafeSysctl.MatchString(name) {
-			problems.Addf(at+"allowedUnsafeSysctls", "%q is in none of kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* and net.*", name)
+			problems.Addf(at+"allowedUnsafeSysctls",
+				"%q is in none of kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* and net.*", name)
 		}
 	}
 	if low, high := cmp.Or(k.ImageGcLowThresholdPercent, 80), cmp.Or(k.ImageGcHighThresholdPercent, 85); low >= high {
@@ -40,7 +41,8 @@ func checkKubelet(b block, k kubeletAdditions) (problems schema.Problems) {
 	case total != 0 && !valueOf(config.Spot) && !valueOf(config.Preemptible):
 		problems.Addf(at+"shutdownGracePeriodSeconds", "applies only to Spot VMs")
 	case k.ShutdownGracePeriodCriticalPodsSeconds > total:
-		problems.Addf(at+"shutdownGracePeriodCriticalPodsSeconds", "must not be above shutdownGracePeriodSeconds (%d)", total)
+		problems.Addf(at+"shutdownGracePeriodCriticalPodsSeconds", "must not be above shutdownGracePeriodSeconds (%d)",
+			total)
 	}
 	return problems
 }
@@ -48,7 +50,9 @@ func checkKubelet(b block, k kubeletAdditions) (problems schema.Problems) {
 func checkSwap(settings properties, c swapConfig) (problems schema.Problems) {
 	const field = "gcp." + swap
 	profiles := 0
-	for _, given := range []bool{c.BootDiskProfile != nil, c.DedicatedLocalSsdProfile != nil, c.EphemeralLocalSsdProfile != nil} {
+	for _, given := range []bool{
+		c.BootDiskProfile != nil, c.DedicatedLocalSsdProfile != nil, c.EphemeralLocalSsdProfile != nil,
+	} {
 		if given {
 			profiles++
 		}

@@ -26,18 +26,22 @@ type valueLimit struct {
 	expected string
 }
 
-// valueLimits are not in the schema, which every stored spec has to go on passing. A * stands for each field of an object.
+// valueLimits are not in the schema, which every stored spec has to go on passing.
+// A * stands for each field of an object.
 var valueLimits = map[string]valueLimit{
 	"maxPodsPerNode":                 {between(8, 256, ""), "8 to 256"},
 	"networkConfig.podIpv4CidrBlock": {isBlockOrSize, "an IPv4 range such as 10.8.0.0/20, or a size such as /20"},
 	podRange:                         {computeName.MatchString, computeNameRule},
-	subnetwork:                       {matches(`^(.*projects/[^/]+/regions/[^/]+/subnetworks/)?[a-z][-a-z0-9]{0,62}$`), "a subnetwork's name or path"},
+	subnetwork: {matches(`^(.*projects/[^/]+/regions/[^/]+/subnetworks/)?[a-z][-a-z0-9]{0,62}$`),
+		"a subnetwork's name or path"},
 
-	"nodeConfig.diskSizeGb":          {between(10, 65536, ""), "10 to 65536"},
-	"nodeConfig.maxRunDuration":      {lasts(30*time.Second, 120*day), "30s to 120 days"},
-	"nodeConfig.oauthScopes":         {matches(`^https://\S+$`), "a scope's URL, or a short name such as cloud-platform"},
-	"nodeConfig.resourceManagerTags": {matches(`^(tagKeys/\d+=tagValues/\d+|[^/=]+/[^/=]+=[^/]+)$`), "tagKeys/{id}: tagValues/{id}, or {parent}/{key}: {value}"},
-	"nodeConfig.serviceAccount":      {matches(`^(default|[^@\s]+@[^@\s]+)$`), "an email address, or default"},
+	"nodeConfig.diskSizeGb":     {between(10, 65536, ""), "10 to 65536"},
+	"nodeConfig.maxRunDuration": {lasts(30*time.Second, 120*day), "30s to 120 days"},
+	"nodeConfig.oauthScopes": {matches(`^https://\S+$`),
+		"a scope's URL, or a short name such as cloud-platform"},
+	"nodeConfig.resourceManagerTags": {matches(`^(tagKeys/\d+=tagValues/\d+|[^/=]+/[^/=]+=[^/]+)$`),
+		"tagKeys/{id}: tagValues/{id}, or {parent}/{key}: {value}"},
+	"nodeConfig.serviceAccount": {matches(`^(default|[^@\s]+@[^@\s]+)$`), "an email address, or default"},
 
 	kubelet + ".containerLogMaxSize":                        {holds(10, 500), "10Mi to 500Mi"},
 	kubelet + ".cpuCfsQuotaPeriod":                          {lasts(time.Millisecond, time.Second), "1ms to 1s"},

@@ -53,7 +53,8 @@ func (Cloud) Observe(_ cloud.Cluster, reading cloud.Reading) (cloud.Live, error)
 
 	zones := max(1, len(out.NodeLocations))
 	s := spec.Spec{
-		Size: &reading.Status.Target, MachineType: out.NodeConfig.MachineType, Labels: out.NodeConfig.Labels, Taints: taints,
+		Size: &reading.Status.Target, MachineType: out.NodeConfig.MachineType,
+		Labels: out.NodeConfig.Labels, Taints: taints,
 		Autoscaling: wholePoolBounds(&out.Autoscaling, zones),
 		Block:       spec.NewBlock(provider, settings),
 	}
@@ -65,7 +66,9 @@ func (Cloud) Observe(_ cloud.Cluster, reading cloud.Reading) (cloud.Live, error)
 		s.Autoscaling = &spec.Bounds{Min: valueOf(out.Autoscaling.TotalMinNodeCount), Max: most}
 	}
 	clusterID := fmt.Sprintf("projects/%s/locations/%s/clusters/%s", out.Project, out.Location, path.Base(out.Cluster))
-	return cloud.Live{CloudName: out.Name, ClusterID: clusterID, Spec: s, Mark: out.NodeConfig.ResourceLabels[cloud.MarkKey]}, nil
+	return cloud.Live{
+		CloudName: out.Name, ClusterID: clusterID, Spec: s, Mark: out.NodeConfig.ResourceLabels[cloud.MarkKey],
+	}, nil
 }
 
 // Derive implements cloud.Deriver. It leaves out what follows from other fields, and what only GKE can set.

@@ -39,7 +39,8 @@ func (Cloud) Declare(p cloud.Program, pool cloud.Pool) (pulumi.CustomResource, p
 		ignored = append(unknownPaths("", settings, cloud.Current[properties](pool), blockSchema()), "initialNodeCount")
 	}
 	resource, err := container.NewNodePool(p.Ctx, cloud.ResourceName(cloud.Main, p.Generation), args,
-		p.Options(cloud.Main, pulumi.IgnoreChanges(ignored), pulumi.Transforms([]pulumi.ResourceTransform{addSettings}))...)
+		p.Options(cloud.Main, pulumi.IgnoreChanges(ignored),
+			pulumi.Transforms([]pulumi.ResourceTransform{addSettings}))...)
 	if err != nil {
 		return nil, pulumi.MapOutput{}, err
 	}

@@ -105,14 +105,17 @@ func prune(value any, s *schema.Schema, level pruning) any {
 
 // meaningfulZeros are the fields that the provider turns on or fills in when omitted.
 // cpuCfsQuota is not one: it reads as false where GKE leaves it at its default, which is on.
-var meaningfulZeros = []string{"autoRepair", "autoUpgrade", "enableIntegrityMonitoring", "enablePrivateNodes", "maxSurge"}
+var meaningfulZeros = []string{
+	"autoRepair", "autoUpgrade", "enableIntegrityMonitoring", "enablePrivateNodes", "maxSurge",
+}
 
 func pruneFields(object properties, s *schema.Schema, level pruning) properties {
 	kept := properties{}
 	for name, property := range s.Properties {
 		value := prune(object[name], property, level)
 		needed := slices.Contains(s.Required, name) || slices.Contains(meaningfulZeros, name)
-		if value != nil && (level < zeros || needed || value != false && value != 0.0) {
+		prunedZero := level >= zeros && !needed && (value == false || value == 0.0)
+		if value != nil && !prunedZero {
 			kept[name] = value
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // lateFields are fixed at creation, and yet an imported pool's spec may lack them: they are
 // newer than its import. Any other such field that a spec leaves out is GKE's to choose again.
 var lateFields = []string{
-	"nodeConfig.advancedMachineFeatures.performanceMonitoringUnit", "nodeConfig.confidentialNodes.confidentialInstanceType",
+	"nodeConfig.advancedMachineFeatures.performanceMonitoringUnit",
+	"nodeConfig.confidentialNodes.confidentialInstanceType",
 	"nodeConfig.ephemeralStorageLocalSsdConfig.dataCacheCount", "nodeConfig.flexStart", "nodeConfig.gpudirectStrategy",
 	"nodeConfig.localSsdEncryptionMode", "nodeConfig.maxRunDuration", "nodeConfig.sandboxConfig.type",
 	"nodeConfig.soleTenantConfig.minNodeCpus", subnetwork,
@@ -33,7 +34,8 @@ func (Cloud) Replacement(pool cloud.Pool, applied spec.Spec) (spec.Spec, schema.
 			setAt(next, path, valueAt(r.have, path))
 		}
 	}
-	if valueAt(next, privateNodes) == false && valueAt(r.want, privateNodes) == nil && len(object(next, "networkConfig")) == 1 {
+	implicitlyPublic := valueAt(next, privateNodes) == false && valueAt(r.want, privateNodes) == nil
+	if implicitlyPublic && len(object(next, "networkConfig")) == 1 {
 		delete(next, "networkConfig") // With no other network setting, the cluster decides.
 	}
 	s := pool.Spec
@@ -42,7 +44,8 @@ func (Cloud) Replacement(pool cloud.Pool, applied spec.Spec) (spec.Spec, schema.
 	problems := cloud.RefuseUnknown(provider, unknownSettings(cloud.Current[properties](pool)))
 	// The strategy comes and goes with nodes that end by themselves. On any other pool it would be lost.
 	if isShortLived(r.have) && !endsByItself(r.have) && !endsByItself(next) && next["upgradeSettings"] == nil {
-		problems.Addf("gcp.upgradeSettings.strategy", "the pool's is %s, which the provider cannot ask for: name another", shortLived)
+		problems.Addf("gcp.upgradeSettings.strategy",
+			"the pool's is %s, which the provider cannot ask for: name another", shortLived)
 	}
 	return s, append(problems, checkUntried(next, r.have)...)
 }
@@ -88,9 +91,11 @@ func (r replacement) suits(path string) bool {
 
 // notSettings are the outputs that say what a pool is or does, or that the spec has outside the block.
 var notSettings = append([]string{
-	"id", "project", "location", "cluster", "name", "namePrefix", "nodeCount", "initialNodeCount", "ignoreNodeCountChanges",
+	"id", "project", "location", "cluster", "name", "namePrefix", "nodeCount", "initialNodeCount",
+	"ignoreNodeCountChanges",
 	"instanceGroupUrls", "managedInstanceGroupUrls", "operation", "deletionPolicy", "timeouts",
-	"maintenancePolicies.exclusionUntilEndOfSupports.startTime", "maintenancePolicies.exclusionUntilEndOfSupports.endTime",
+	"maintenancePolicies.exclusionUntilEndOfSupports.startTime",
+	"maintenancePolicies.exclusionUntilEndOfSupports.endTime",
 }, commonPaths...)
 
 // unknownSettings lists what a pool's outputs have set and our schema lacks.

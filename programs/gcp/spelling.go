@@ -13,15 +13,18 @@ const scopePrefix = "https://www.googleapis.com/auth/"
 
 // shortScopes are the short names that the provider takes, with the ends of the URLs that it sends for them.
 var shortScopes = map[string]string{
-	"bigquery": "bigquery", "cloud-platform": "cloud-platform", "datastore": "datastore", "pubsub": "pubsub", "taskqueue": "taskqueue",
+	"bigquery": "bigquery", "cloud-platform": "cloud-platform", "datastore": "datastore",
+	"pubsub": "pubsub", "taskqueue": "taskqueue",
 	"cloud-source-repos": "source.full_control", "cloud-source-repos-ro": "source.read_only",
 	"compute-ro": "compute.readonly", "compute-rw": "compute",
 	"logging-write": "logging.write", "trace": "trace.append",
 	"monitoring": "monitoring", "monitoring-read": "monitoring.read", "monitoring-write": "monitoring.write",
 	"service-control": "servicecontrol", "service-management": "service.management.readonly",
 	"sql": "sqlservice", "sql-admin": "sqlservice.admin",
-	"storage-full": "devstorage.full_control", "storage-ro": "devstorage.read_only", "storage-rw": "devstorage.read_write",
-	"useraccounts-ro": "cloud.useraccounts.readonly", "useraccounts-rw": "cloud.useraccounts", "userinfo-email": "userinfo.email",
+	"storage-full": "devstorage.full_control", "storage-ro": "devstorage.read_only",
+	"storage-rw":      "devstorage.read_write",
+	"useraccounts-ro": "cloud.useraccounts.readonly", "useraccounts-rw": "cloud.useraccounts",
+	"userinfo-email": "userinfo.email",
 }
 
 // spellAsGKE rewrites the values of which GKE reports only one spelling.
@@ -50,8 +53,10 @@ func spellAsGKE(settings properties) {
 var sameMeaning = map[string]func(ours, gkes string) bool{
 	".network": sameResource, ".subnetwork": sameResource, "guestAccelerators.type": sameResource,
 	".gpuSharingStrategy": strings.EqualFold,
-	".podIpv4CidrBlock":   func(ours, gkes string) bool { return strings.HasPrefix(ours, "/") && strings.HasSuffix(gkes, ours) },
-	"Period":              sameDuration, "GcAge": sameDuration, ".dialTimeout": sameDuration,
+	".podIpv4CidrBlock": func(ours, gkes string) bool {
+		return strings.HasPrefix(ours, "/") && strings.HasSuffix(gkes, ours)
+	},
+	"Period": sameDuration, "GcAge": sameDuration, ".dialTimeout": sameDuration,
 }
 
 // sameResource compares a name, a path or a URL with another.
@@ -112,7 +117,8 @@ func isUnspecified(value any) bool {
 // twins are the settings that have an older name and a newer one.
 var (
 	diskTwins = [][2]string{
-		{"nodeConfig.diskSizeGb", "nodeConfig.bootDisk.sizeGb"}, {"nodeConfig.diskType", "nodeConfig.bootDisk.diskType"},
+		{"nodeConfig.diskSizeGb", "nodeConfig.bootDisk.sizeGb"},
+		{"nodeConfig.diskType", "nodeConfig.bootDisk.diskType"},
 	}
 	twins = append([][2]string{{sandboxType, "nodeConfig.sandboxConfig.type"}}, diskTwins...)
 )
@@ -149,7 +155,8 @@ func checkTwins(settings properties) (problems schema.Problems) {
 	for _, names := range twins {
 		older, newer := valueAt(settings, names[0]), valueAt(settings, names[1])
 		if older != nil && newer != nil && !strings.EqualFold(fmt.Sprint(older), fmt.Sprint(newer)) {
-			problems.Addf("gcp."+names[1], "this is another name for gcp.%s, which is %v: give only one of them", names[0], older)
+			problems.Addf("gcp."+names[1], "this is another name for gcp.%s, which is %v: give only one of them",
+				names[0], older)
 		}
 	}
 	return problems

@@ -19,7 +19,9 @@ var states = map[string]cloud.State{
 
 // statusOf also goes by the instance groups, since a pool is RUNNING while they grow, or try to.
 func statusOf(id string, pool *gke.NodePool, groups []instanceGroup) *cloud.Status {
-	status := &cloud.Status{ID: id, State: cmp.Or(states[pool.Status], cloud.Working), Target: targetOf(pool, groups), Nodes: []spec.Node{}}
+	status := &cloud.Status{
+		ID: id, State: cmp.Or(states[pool.Status], cloud.Working), Target: targetOf(pool, groups), Nodes: []spec.Node{},
+	}
 	changing := false
 	for _, group := range groups {
 		if group.id != "" {

@@ -20,7 +20,9 @@ var gkesTaints = []spec.Taint{
 	{Key: gVisorKey, Value: "gvisor", Effect: "NoSchedule"},
 }
 
-var wireEffects = map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
+var wireEffects = map[string]string{
+	"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE",
+}
 
 // splitTaints tells the effective taints that are the user's from those that are GKE's.
 func splitTaints(out outputs) (users, gkes []spec.Taint) {
@@ -42,7 +44,9 @@ func splitTaints(out outputs) (users, gkes []spec.Taint) {
 // usersTaints are a spec's taints without those that merely repeat one that the pool has from GKE.
 func usersTaints(pool cloud.Pool) []spec.Taint {
 	_, gkes := splitTaints(cloud.Current[outputs](pool))
-	return slices.DeleteFunc(slices.Clone(pool.Spec.Taints), func(t spec.Taint) bool { return slices.Contains(gkes, t) })
+	return slices.DeleteFunc(slices.Clone(pool.Spec.Taints), func(t spec.Taint) bool {
+		return slices.Contains(gkes, t)
+	})
 }
 
 // taintsOf gives the taints to declare. The provider compares them with those that it has
@@ -67,7 +71,9 @@ func taintsOf(pool cloud.Pool) []spec.Taint {
 func withGKEs(taints, gkes []spec.Taint) []spec.Taint {
 	all := slices.Clone(taints)
 	for _, own := range gkes {
-		isGiven := slices.ContainsFunc(taints, func(t spec.Taint) bool { return t.Key == own.Key && t.Effect == own.Effect })
+		isGiven := slices.ContainsFunc(taints, func(t spec.Taint) bool {
+			return t.Key == own.Key && t.Effect == own.Effect
+		})
 		if !isGiven && own.Key != gVisorKey {
 			all = append(all, own)
 		}

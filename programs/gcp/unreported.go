@@ -14,7 +14,8 @@ var unreported = []string{
 	"config.kubeletConfig.reservedResourcesConfig", "config.kubeletConfig.reservedSystemCpus",
 	"config.linuxNodeConfig.additionalEtcHosts", "config.linuxNodeConfig.additionalEtcResolvConf",
 	"config.linuxNodeConfig.additionalEtcSystemdResolvedConf", "config.linuxNodeConfig.diskIoScheduler",
-	"config.linuxNodeConfig.kernelOverrides", "config.linuxNodeConfig.nodeVfioConfig", "config.linuxNodeConfig.timeZone",
+	"config.linuxNodeConfig.kernelOverrides", "config.linuxNodeConfig.nodeVfioConfig",
+	"config.linuxNodeConfig.timeZone",
 }
 
 // Unreported implements cloud.Inspector.

@@ -19,7 +19,8 @@ var (
 		prefixed("net.core.", "busy_poll busy_read netdev_max_backlog optmem_max somaxconn"),
 		prefixed("net.core.", "rmem_default rmem_max wmem_default wmem_max"),
 		prefixed("net.ipv4.neigh.default.gc_thresh", "1 2 3"),
-		prefixed("net.ipv4.tcp_", "congestion_control ecn max_orphans max_tw_buckets mtu_probing rmem syn_retries tw_reuse wmem"),
+		prefixed("net.ipv4.tcp_",
+			"congestion_control ecn max_orphans max_tw_buckets mtu_probing rmem syn_retries tw_reuse wmem"),
 		prefixed("net.netfilter.nf_conntrack_", "acct buckets max"),
 		prefixed("net.netfilter.nf_conntrack_tcp_timeout_", "close_wait established time_wait"),
 		prefixed("vm.dirty_", "background_bytes background_ratio bytes expire_centisecs ratio writeback_centisecs"),
@@ -39,13 +40,15 @@ func prefixed(prefix, names string) (all []string) {
 // accepted for it either. Each of these settings changes in place, which is how to try a newer name safely.
 func checkUntried(want, have properties) (problems schema.Problems) {
 	refuse := func(path, name string, known []string) {
-		problems.Addf("gcp."+path, "GKE may refuse %s once the old pool is gone: set it in a request of its own first%s",
+		problems.Addf("gcp."+path,
+			"GKE may refuse %s once the old pool is gone: set it in a request of its own first%s",
 			name, schema.Suggest(name, known))
 	}
 	for _, field := range []struct {
 		path  string
 		known []string
-	}{{"nodeConfig.diskType", diskTypes}, {"nodeConfig.bootDisk.diskType", diskTypes}, {"nodeConfig.imageType", imageTypes}} {
+	}{{"nodeConfig.diskType", diskTypes}, {"nodeConfig.bootDisk.diskType", diskTypes},
+		{"nodeConfig.imageType", imageTypes}} {
 		name, _ := valueAt(want, field.path).(string)
 		accepted, _ := valueAt(have, field.path).(string)
 		isName := func(known string) bool { return strings.EqualFold(known, name) }

@@ -74,7 +74,8 @@ func observeUpgrade(settings properties) {
 	}
 }
 
-// declareUpgrade leaves unchanged settings out of an update, since the defaults in them are ours and not what GKE holds.
+// declareUpgrade leaves unchanged settings out of an update,
+// since the defaults in them are ours and not what GKE holds.
 func declareUpgrade(settings, have properties) {
 	flat := func(p properties) spec.Fields { return spec.Flatten(spec.MustJSON(object(p, "upgradeSettings"))) }
 	if len(flat(settings).Changed(flat(have))) == 0 {

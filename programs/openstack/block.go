@@ -39,7 +39,8 @@ func (Cloud) Describe() cloud.Description {
 			"openstack.role":        {Effect: spec.Replaces, Omitted: spec.Kept, ControlPlane: `"master"`},
 		},
 		Refused: cloud.Refusals(provider, map[string]string{
-			"labels":           "Magnum node groups have no Kubernetes node labels; its driver settings go in openstack.labels",
+			"labels": "Magnum node groups have no Kubernetes node labels; " +
+				"its driver settings go in openstack.labels",
 			"taints":           "Magnum node groups have no taints",
 			"openstack.taints": "Magnum node groups have no taints",
 		}, map[string]string{
@@ -52,7 +53,9 @@ func (Cloud) Describe() cloud.Description {
 		Errors:      errorPatterns,
 		Concurrency: 1, // Magnum fails changes that overlap.
 		// One for each driver: Heat, Cluster API, and Cluster API through Helm.
-		NodeLabels: []string{"magnum.openstack.org/nodegroup", "node.cluster.x-k8s.io/nodegroup", "capi.stackhpc.com/node-group"},
+		NodeLabels: []string{
+			"magnum.openstack.org/nodegroup", "node.cluster.x-k8s.io/nodegroup", "capi.stackhpc.com/node-group",
+		},
 	}
 }
 
@@ -65,7 +68,8 @@ func (Cloud) CheckCluster(cluster cloud.Cluster) schema.Problems {
 func (Cloud) Complete(pool cloud.Pool) (spec.Spec, schema.Problems) {
 	problems := cloud.RefuseMark("openstack.labels", spec.Settings[block](pool.Spec.Block).Labels)
 	if pool.Spec.Autoscaling != nil && !pool.Cluster.Autoscaler {
-		problems.Addf("autoscaling", "Magnum only stores bounds, and this cluster's config does not say that it runs an autoscaler (autoscaler: true)")
+		problems.Addf("autoscaling", "Magnum only stores bounds, "+
+			"and this cluster's config does not say that it runs an autoscaler (autoscaler: true)")
 	}
 	if pool.Live == nil && spec.Settings[block](pool.Spec.Block).Role == "master" {
 		problems.Addf("openstack.role", "Magnum does not create master node groups")

@@ -57,7 +57,9 @@ func (c *client) magnum(ctx context.Context, s spec.Spec) (*gophercloud.ServiceC
 	endpoint.Region = cmp.Or(spec.Settings[block](s.Block).Region, endpoint.Region)
 	endpoint.ApplyDefaults("container-infra")
 	address, err := c.keystone.EndpointLocator(endpoint)
-	return &gophercloud.ServiceClient{ProviderClient: c.keystone, Endpoint: address, Type: endpoint.Type, Microversion: microversion}, err
+	return &gophercloud.ServiceClient{
+		ProviderClient: c.keystone, Endpoint: address, Type: endpoint.Type, Microversion: microversion,
+	}, err
 }
 
 func (c *client) Cluster(ctx context.Context, s spec.Spec) (string, error) {

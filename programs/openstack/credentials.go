@@ -29,7 +29,8 @@ type login struct {
 func loginOf(connection *cloud.Connection) (login, error) {
 	env := connection.Env
 	options := &clientconfig.ClientOpts{
-		Cloud: env["OS_CLOUD"], RegionName: env["OS_REGION_NAME"], EnvPrefix: noVariables, YAMLOpts: files(env["OS_CLIENT_CONFIG_FILE"]),
+		Cloud: env["OS_CLOUD"], RegionName: env["OS_REGION_NAME"], EnvPrefix: noVariables,
+		YAMLOpts: files(env["OS_CLIENT_CONFIG_FILE"]),
 	}
 	entry := &clientconfig.Cloud{}
 	if options.Cloud != "" {
@@ -48,7 +49,8 @@ func loginOf(connection *cloud.Connection) (login, error) {
 	}
 	auth.AllowReauth = auth.TokenID == "" // A run can outlast a token.
 	endpoint := gophercloud.EndpointOpts{
-		Region: cmp.Or(options.RegionName, entry.RegionName), Availability: clientconfig.GetEndpointType(env["OS_ENDPOINT_TYPE"]),
+		Region:       cmp.Or(options.RegionName, entry.RegionName),
+		Availability: clientconfig.GetEndpointType(env["OS_ENDPOINT_TYPE"]),
 	}
 	return login{*auth, endpoint}, configureTLS(connection, entry)
 }
@@ -86,7 +88,8 @@ func withVariables(fromFile *clientconfig.AuthInfo, env cloud.Env) *clientconfig
 
 func configureTLS(connection *cloud.Connection, entry *clientconfig.Cloud) error {
 	env := connection.Env
-	connection.TLS.InsecureSkipVerify = env.Flag("OS_INSECURE") || env["OS_INSECURE"] == "" && entry.Verify != nil && !*entry.Verify
+	insecureInFile := entry.Verify != nil && !*entry.Verify
+	connection.TLS.InsecureSkipVerify = env.Flag("OS_INSECURE") || env["OS_INSECURE"] == "" && insecureInFile
 	if bundle := cmp.Or(env["OS_CACERT"], entry.CACertFile); bundle != "" {
 		if err := connection.Trust("OS_CACERT, or cacert in clouds.yaml,", cloud.FileOrText(bundle)); err != nil {
 			return err

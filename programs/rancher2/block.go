@@ -52,7 +52,8 @@ func (Cloud) Describe() cloud.Description {
 			"rancher2.worker":         {Effect: spec.RollsNodes},
 		},
 		Refused: cloud.Refusals(provider, map[string]string{
-			"labels":      "Rancher takes Kubernetes node labels from the node template; labels for the pool object go in rancher2.labels",
+			"labels": "Rancher takes Kubernetes node labels from the node template; " +
+				"labels for the pool object go in rancher2.labels",
 			"autoscaling": "Rancher node pools have no autoscaling",
 		}, map[string]string{
 			"quantity": cloud.UseSize, "nodeTemplateId": cloud.UseMachineType, "nodeTaints": cloud.UseTaints,

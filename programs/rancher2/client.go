@@ -33,7 +33,8 @@ func (Cloud) Connect(cluster cloud.Cluster, connection *cloud.Connection) (cloud
 	}
 	token := cmp.Or(env["RANCHER_TOKEN_KEY"], env["RANCHER_ACCESS_KEY"]+":"+env["RANCHER_SECRET_KEY"])
 	// The provider, too, discards any path.
-	return client{connection.Client, http.Header{"Authorization": {"Bearer " + token}}, server.Scheme + "://" + server.Host + "/v3/", cluster.ID}, nil
+	return client{connection.Client, http.Header{"Authorization": {"Bearer " + token}},
+		server.Scheme + "://" + server.Host + "/v3/", cluster.ID}, nil
 }
 
 // Cluster never calls the cluster busy: one is "provisioning" for as long as it lacks the pools that it needs.
@@ -72,7 +73,8 @@ func (c client) Unreported(ctx context.Context, id string) (names []string, _ er
 // find returns nil if there is no such pool.
 func (c client) find(ctx context.Context, ref cloud.Ref) (*poolObject, error) {
 	if ref.ID != "" {
-		pool, err := cloud.Fetch[*poolObject](ctx, c.http, http.MethodGet, c.baseURL+"nodePools/"+url.PathEscape(ref.ID), c.header)
+		pool, err := cloud.Fetch[*poolObject](ctx, c.http, http.MethodGet,
+			c.baseURL+"nodePools/"+url.PathEscape(ref.ID), c.header)
 		if cloud.IsNotFound(err) {
 			return nil, nil
 		}

@@ -65,7 +65,8 @@ func (Cloud) Observe(_ cloud.Cluster, reading cloud.Reading) (cloud.Live, error)
 		maps.DeleteFunc(metadata, func(key, _ string) bool { return isRanchers(key) })
 	}
 	out.Worker = cmp.Or(out.Worker, new(false))
-	return cloud.Live{CloudName: out.Name, ClusterID: out.ClusterID, Mark: cloud.TakeMark(out.Annotations), Spec: spec.Spec{
+	mark := cloud.TakeMark(out.Annotations)
+	return cloud.Live{CloudName: out.Name, ClusterID: out.ClusterID, Mark: mark, Spec: spec.Spec{
 		Size: &out.Quantity, MachineType: out.NodeTemplateID, Taints: out.NodeTaints,
 		Block: spec.NewBlock(provider, out.block),
 	}}, err

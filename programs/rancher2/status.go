@@ -53,7 +53,8 @@ func (p poolObject) status(nodes []node) *cloud.Status {
 		}
 		changing = changing || joining || n.State == "removing"
 		if !joining {
-			addresses := slices.DeleteFunc([]string{n.IPAddress, n.ExternalIPAddress}, func(a string) bool { return a == "" })
+			addresses := slices.DeleteFunc([]string{n.IPAddress, n.ExternalIPAddress},
+				func(a string) bool { return a == "" })
 			status.Nodes = append(status.Nodes, spec.Node{Name: name, ID: n.ID, Status: n.State, Addresses: addresses})
 		}
 	}

@@ -60,8 +60,10 @@ func (Cloud) Describe() cloud.Description {
 		Title:  "Scaleway",
 		Plugin: cloud.Plugin{Name: provider, Version: "1.53.0", DownloadURL: "github://api.github.com/pulumiverse"},
 		Types: map[cloud.Part]cloud.Type{
-			cloud.Main: {Token: "scaleway:kubernetes/pool:Pool", Alias: "scaleway:index/kubernetesNodePool:KubernetesNodePool"},
-			ownedGroup: {Token: "scaleway:instance/placementGroup:PlacementGroup", Alias: "scaleway:index/instancePlacementGroup:InstancePlacementGroup"},
+			cloud.Main: {Token: "scaleway:kubernetes/pool:Pool",
+				Alias: "scaleway:index/kubernetesNodePool:KubernetesNodePool"},
+			ownedGroup: {Token: "scaleway:instance/placementGroup:PlacementGroup",
+				Alias: "scaleway:index/instancePlacementGroup:InstancePlacementGroup"},
 		},
 		Block: blockSchema,
 		Rules: spec.Rules{

@@ -29,9 +29,11 @@ func (Cloud) Connect(cluster cloud.Cluster, connection *cloud.Connection) (cloud
 	if err != nil {
 		return nil, err
 	}
-	connection.TLS.InsecureSkipVerify = connection.Env.Flag("SCW_INSECURE") || profile.Insecure != nil && *profile.Insecure
+	insecureInFile := profile.Insecure != nil && *profile.Insecure
+	connection.TLS.InsecureSkipVerify = connection.Env.Flag("SCW_INSECURE") || insecureInFile
 	profile.Insecure = nil
-	sdk, err := scw.NewClient(scw.WithProfile(profile), scw.WithHTTPClient(connection.Client), scw.WithDefaultPageSize(pageSize))
+	sdk, err := scw.NewClient(scw.WithProfile(profile), scw.WithHTTPClient(connection.Client),
+		scw.WithDefaultPageSize(pageSize))
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +113,8 @@ func (c client) find(ctx context.Context, ref cloud.Ref) (*k8s.Pool, error) {
 	}
 	region, id := split(c.cluster.ID)
 	// The filter matches any part of a name.
-	list, err := c.api.ListPools(&k8s.ListPoolsRequest{Region: region, ClusterID: id, Name: &ref.Name}, scw.WithContext(ctx), scw.WithAllPages())
+	list, err := c.api.ListPools(&k8s.ListPoolsRequest{Region: region, ClusterID: id, Name: &ref.Name},
+		scw.WithContext(ctx), scw.WithAllPages())
 	if err != nil {
 		return nil, err
 	}

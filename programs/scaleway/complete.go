@@ -87,7 +87,8 @@ func check(pool cloud.Pool, b block) schema.Problems {
 	if b.PlacementGroupID != "" && b.PlacementGroup != nil {
 		problems.Addf("scaleway.placementGroup", "give either placementGroup or placementGroupId")
 	}
-	if field, most := pool.Spec.Largest(); (b.PlacementGroupID != "" || b.PlacementGroup != nil) && most > maxPlacementGroupNodes {
+	inGroup := b.PlacementGroupID != "" || b.PlacementGroup != nil
+	if field, most := pool.Spec.Largest(); inGroup && most > maxPlacementGroupNodes {
 		problems.Addf(field, "a placement group holds at most %d nodes", maxPlacementGroupNodes)
 	}
 	if b.RootVolumeType == "b_ssd" && now.RootVolumeType != "b_ssd" {

@@ -15,7 +15,8 @@ var (
 	tooSmall = []string{"dev1_s", "play2_pico", "stardust1_s"}
 	// localDisks are the largest l_ssd volumes, in GB, and blockOnly the families that have none.
 	localDisks = map[string]int{
-		"dev1_m": 40, "dev1_l": 80, "dev1_xl": 120, "gp1_xs": 150, "gp1_s": 300, "gp1_m": 600, "gp1_l": 600, "gp1_xl": 600,
+		"dev1_m": 40, "dev1_l": 80, "dev1_xl": 120, "gp1_xs": 150, "gp1_s": 300, "gp1_m": 600,
+		"gp1_l": 600, "gp1_xl": 600,
 	}
 	blockOnly = []string{"coparm1", "ent1", "play2", "pop2", "pro2"}
 )

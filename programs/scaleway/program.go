@@ -99,7 +99,9 @@ func keepTags(tags []string, taints []spec.Taint, now outputs) ([]string, []spec
 			tags = slices.Insert(tags, min(i, len(tags)), tag)
 		} else if taint, ok := taintOfTag(tag); ok && slices.Contains(taints, taint) {
 			tags = slices.Insert(tags, min(i, len(tags)), tag)
-			plain = slices.DeleteFunc(plain, func(t spec.Taint) bool { return t == taint && !slices.Contains(now.Taints, t) })
+			plain = slices.DeleteFunc(plain, func(t spec.Taint) bool {
+				return t == taint && !slices.Contains(now.Taints, t)
+			})
 		}
 	}
 	return tags, plain

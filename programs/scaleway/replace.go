@@ -33,7 +33,8 @@ func (c Cloud) Replacement(pool cloud.Pool, applied spec.Spec) (spec.Spec, schem
 		s = s.Taking([]string{securityGroup}, pool.Live.Spec)
 	}
 	if spec.IsOlder(want.Version, have.Version) {
-		problems.Addf("scaleway.version", "a new pool starts at the cluster's version, which is at least %s", have.Version)
+		problems.Addf("scaleway.version", "a new pool starts at the cluster's version, which is at least %s",
+			have.Version)
 	}
 	for _, name := range slices.Sorted(maps.Keys(want.KubeletArgs)) {
 		if _, accepted := have.KubeletArgs[name]; !accepted && !slices.Contains(kubeletArgs, name) {

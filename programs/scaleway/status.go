@@ -27,10 +27,11 @@ func statusOf(pool *k8s.Pool, nodes []*k8s.Node) *cloud.Status {
 		Reason: valueOf(pool.ErrorMessage), Target: int(pool.Size), Nodes: []spec.Node{},
 	}
 	for _, node := range nodes {
+		changing := node.Status == k8s.NodeStatusCreating || node.Status == k8s.NodeStatusDeleting
 		switch {
 		case node.Status == k8s.NodeStatusCreationError:
 			status.Reason = cmp.Or(status.Reason, valueOf(node.ErrorMessage), "node "+node.Name+" could not be created")
-		case status.State == cloud.AtRest && (node.Status == k8s.NodeStatusCreating || node.Status == k8s.NodeStatusDeleting):
+		case status.State == cloud.AtRest && changing:
 			status.State = cloud.Working // Autohealing replaces a node under a pool that stays ready.
 		}
 		if !slices.Contains(machineless, node.Status) {

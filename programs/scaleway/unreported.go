@@ -17,7 +17,8 @@ func (c client) Unreported(ctx context.Context, id string) (names []string, _ er
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := c.api.GetCluster(&k8s.GetClusterRequest{Region: region, ClusterID: pool.ClusterID}, scw.WithContext(ctx))
+	cluster, err := c.api.GetCluster(&k8s.GetClusterRequest{Region: region, ClusterID: pool.ClusterID},
+		scw.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,8 @@ func (c client) Unreported(ctx context.Context, id string) (names []string, _ er
 	if network := valueOf(pool.PrivateNetworkID); network != "" && network != valueOf(cluster.PrivateNetworkID) {
 		names = append(names, "privateNetworkId")
 	}
-	if grace := pool.MaxTerminationGracePeriod.ToTimeDuration(); grace != nil && *grace != 0 && *grace != usualGracePeriod {
+	grace := pool.MaxTerminationGracePeriod.ToTimeDuration()
+	if grace != nil && *grace != 0 && *grace != usualGracePeriod {
 		names = append(names, "maxTerminationGracePeriod")
 	}
 	if len(userData.UserData) > 0 {

@@ -200,7 +200,8 @@ func scalar(node *yaml.Node, s *Schema) (value any, ok bool) {
 	switch s.Type {
 	case huma.TypeString:
 		allowed := Options(s)
-		return spelling(node.Value, allowed), tag == "!!str" || tag == "!!timestamp" || s.Format == AnyScalar || allowed != nil
+		isText := tag == "!!str" || tag == "!!timestamp"
+		return spelling(node.Value, allowed), isText || s.Format == AnyScalar || allowed != nil
 	case huma.TypeBoolean:
 		var flag bool
 		err := node.Decode(&flag)
@@ -208,12 +209,13 @@ func scalar(node *yaml.Node, s *Schema) (value any, ok bool) {
 	case huma.TypeInteger, huma.TypeNumber:
 		// Always decimal: YAML would read 010 as eight.
 		number, err := strconv.ParseFloat(node.Value, 64)
-		return number, err == nil && (tag == "!!int" || tag == "!!float") && math.Abs(number) < 1<<53 && !looksRelative(node, s)
+		isNumber := err == nil && (tag == "!!int" || tag == "!!float")
+		return number, isNumber && math.Abs(number) < 1<<53 && !looksRelative(node, s)
 	}
 	return nil, false
 }
 
-// looksRelative reports whether a number has a plus sign where it is an amount, and so might be meant as "that many more".
+// looksRelative reports whether an amount has a plus sign, and so might be meant as "that many more".
 func looksRelative(node *yaml.Node, s *Schema) bool {
 	isDifference := s.Minimum != nil && *s.Minimum < 0
 	return strings.HasPrefix(node.Value, "+") && !isDifference

@@ -54,7 +54,9 @@ func (r Reader) Read(text []byte) (Document, error) {
 // ReadNode is Read for a document that has been parsed.
 func (r Reader) ReadNode(root *yaml.Node) (Document, error) {
 	if Exceeds(root, MaxBytes) {
-		return Document{}, Problems{{Message: "with its aliases expanded, the document is larger than 4 MiB", Line: root.Line}}
+		return Document{}, Problems{
+			{Message: "with its aliases expanded, the document is larger than 4 MiB", Line: root.Line},
+		}
 	}
 	c := conformer{reader: r, lines: map[string]int{}}
 	value := c.value(root, r.Schema, "", r.Patch)
@@ -117,7 +119,8 @@ func syntaxError(text []byte, err error) error {
 		lastLine := 1 + bytes.Count(bytes.TrimRight(AsYAML(text), "\n"), []byte("\n"))
 		message, line = located.Message, min(located.Mark.Line, lastLine)
 	}
-	message = strings.Replace(message, "cannot start any token", "cannot start a line or a value, such as a tab or a backtick", 1)
+	message = strings.Replace(message, "cannot start any token",
+		"cannot start a line or a value, such as a tab or a backtick", 1)
 	return Problems{{Message: "not valid YAML or JSON: " + message, Line: line}}
 }
 

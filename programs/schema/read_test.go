@@ -22,7 +22,9 @@ type sample struct {
 	} `json:"taints,omitempty"`
 }
 
-var reader = schema.Reader{Schema: schema.Of[sample](), Refused: map[string]string{"nodeCount": "write size", "taints[].when": "not stored"}}
+var reader = schema.Reader{
+	Schema: schema.Of[sample](), Refused: map[string]string{"nodeCount": "write size", "taints[].when": "not stored"},
+}
 
 const (
 	clean = "machineType: gp1\nsize: 10\nspot: true\nlabels:\n  Team: ml\ntaints:\n  - effect: NoSchedule\n"
@@ -44,11 +46,13 @@ func TestDocumentsAsPeopleSaveThem(t *testing.T) {
 		"CRLF":           strings.ReplaceAll(clean, "\n", "\r\n"),
 		"blank lines":    "\n\n" + strings.ReplaceAll(clean, "\n", "\n\n"),
 		"separators":     "# pool\n---\n" + clean + "---\n",
-		"letter case":    strings.NewReplacer("machineType", "MACHINETYPE", "NoSchedule", "noschedule", "true", "True").Replace(clean),
-		"yes":            strings.ReplaceAll(clean, "true", "yes"),
-		"leading zero":   strings.ReplaceAll(clean, "10", "010"),
-		"merge list":     "<<: [{size: 1}, {spot: true}, {Spot: false}]\n" + strings.ReplaceAll(clean, "spot: true\n", ""),
-		"merge key":      "<<: {size: 1, spot: true}\n" + strings.ReplaceAll(clean, "spot: true\n", ""),
+		"letter case": strings.NewReplacer("machineType", "MACHINETYPE", "NoSchedule", "noschedule",
+			"true", "True").Replace(clean),
+		"yes":          strings.ReplaceAll(clean, "true", "yes"),
+		"leading zero": strings.ReplaceAll(clean, "10", "010"),
+		"merge list": "<<: [{size: 1}, {spot: true}, {Spot: false}]\n" +
+			strings.ReplaceAll(clean, "spot: true\n", ""),
+		"merge key": "<<: {size: 1, spot: true}\n" + strings.ReplaceAll(clean, "spot: true\n", ""),
 	} {
 		if doc, err := reader.Read([]byte(text)); err != nil || string(doc.JSON) != want {
 			t.Errorf("%s: got %s, %v", name, doc.JSON, err)
@@ -74,8 +78,9 @@ func TestMistakesNameTheirFieldAndLine(t *testing.T) {
 		"labels: {gpu: }":                       `2 labels.gpu: has no value: give it one, or leave it out`,
 		"taints: {effect: NoExecute}":           `2 taints: expected a list, found an object`,
 		"taints: [{}]":                          `2 taints[0].effect: required`,
-		"taints: [{effect: Never}]":             `2 taints[0].effect: expected value to be one of "NoSchedule, NoExecute"`,
-		"---\nsize: 1":                          `3 expected one document, found a second`,
+		"taints: [{effect: Never}]": `2 taints[0].effect: ` +
+			`expected value to be one of "NoSchedule, NoExecute"`,
+		"---\nsize: 1": `3 expected one document, found a second`,
 	} {
 		_, err := reader.Read([]byte("machineType: gp1\n" + text))
 		problems, _ := errors.AsType[schema.Problems](err)
@@ -87,10 +92,12 @@ func TestMistakesNameTheirFieldAndLine(t *testing.T) {
 
 func TestJSONTextComesThroughUnchanged(t *testing.T) {
 	for literal, want := range map[string]string{
-		`a\/b`: "a/b", `\ud83d\ude00`: "😀", `\\ud83d\u00e9\n\"`: `\ud83d` + "é\n\"", "a\x7fb\u0085c\uffff": "a\x7fb\u0085c\uffff",
+		`a\/b`: "a/b", `\ud83d\ude00`: "😀", `\\ud83d\u00e9\n\"`: `\ud83d` + "é\n\"",
+		"a\x7fb\u0085c\uffff": "a\x7fb\u0085c\uffff",
 	} {
 		var got sample
-		if _, err := reader.Decode([]byte(`{"machineType": "`+literal+`"}`), &got); err != nil || got.MachineType != want {
+		if _, err := reader.Decode([]byte(`{"machineType": "`+literal+`"}`), &got); err != nil ||
+			got.MachineType != want {
 			t.Errorf("%s: got %q, %v; want %q", literal, got.MachineType, err, want)
 		}
 	}
@@ -106,13 +113,15 @@ func TestPatchKeepsNullsAndNeedsNoField(t *testing.T) {
 }
 
 func TestSizeAndNestingAreBounded(t *testing.T) {
-	aliases := "machineType: a\ntaints: [&t {effect: NoExecute, keys: [" + strings.Repeat("k,", 999) + "k]}" + strings.Repeat(",*t", 999) + "]"
+	aliases := "machineType: a\ntaints: [&t {effect: NoExecute, keys: [" + strings.Repeat("k,", 999) + "k]}" +
+		strings.Repeat(",*t", 999) + "]"
 	for text, want := range map[string]string{
 		aliases:                    "more than 20000 values",
 		"&a {<<: [{}, *a, *a]}":    "larger than 4 MiB",
 		"&a {<<: *a}":              "larger than 4 MiB",
 		strings.Repeat("[", 60000): "not valid YAML or JSON",
-		"labels: " + strings.Repeat("{a: ", 5000) + strings.Repeat("}", 5000): "labels.a: expected text, found an object",
+		"labels: " + strings.Repeat("{a: ", 5000) + strings.Repeat("}", 5000): "labels.a: " +
+			"expected text, found an object",
 	} {
 		if _, err := reader.Read([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30s: got %.200v, want %s", text, err, want)

@@ -38,7 +38,8 @@ func listWeekdays(text string) string {
 	}
 	first, last := weekday(from), weekday(to)
 	step, err := strconv.Atoi(cmp.Or(every, "1"))
-	if first < 0 || last < 0 || err != nil || step < 1 || stepped && every == "" {
+	badStep := err != nil || step < 1 || stepped && every == ""
+	if first < 0 || last < 0 || badStep {
 		return text
 	}
 	if last < first {

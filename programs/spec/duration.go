@@ -46,7 +46,8 @@ func (Duration) Schema(huma.Registry) *huma.Schema {
 	const term = `[0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)`
 	s := &huma.Schema{
 		Type: huma.TypeString, Format: schema.AnyScalar,
-		Pattern: `^([0-9]{1,4}d|` + term + `)(` + term + `){0,3}$`, PatternDescription: "a duration such as 90s, 30m, 12h or 7d",
+		Pattern:            `^([0-9]{1,4}d|` + term + `)(` + term + `){0,3}$`,
+		PatternDescription: "a duration such as 90s, 30m, 12h or 7d",
 	}
 	s.PrecomputeMessages()
 	return s

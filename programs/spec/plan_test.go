@@ -40,8 +40,10 @@ func TestPlans(t *testing.T) {
 		{"a removal that would not take", `{"disk":20}`, `{}`, `{"disk":20}`, "refused"},
 		{"a removal by replacement", `{"volume":20}`, `{}`, `{"volume":20}`, "replace replaces volume"},
 		{"letting a version go", `{"version":"1"}`, `{}`, `{"version":"1"}`, "none none"},
-		{"fields that the cloud adds", `{"gpus":[{"n":1}]}`, `{"gpus":[{"n":1}]}`, `{"gpus":[{"n":1,"d":"x"}]}`, "none none"},
-		{"a field taken out of a list", `{"gpus":[{"n":1,"d":"x"}]}`, `{"gpus":[{"n":1}]}`, `{"gpus":[{"n":1,"d":"x"}]}`, "update none gpus"},
+		{"fields that the cloud adds", `{"gpus":[{"n":1}]}`, `{"gpus":[{"n":1}]}`,
+			`{"gpus":[{"n":1,"d":"x"}]}`, "none none"},
+		{"a field taken out of a list", `{"gpus":[{"n":1,"d":"x"}]}`, `{"gpus":[{"n":1}]}`,
+			`{"gpus":[{"n":1,"d":"x"}]}`, "update none gpus"},
 		{"unreported", `{"plan":{"gb":1}}`, `{"plan":{"gb":1}}`, `{}`, "none none"},
 	} {
 		fields := func(text string) spec.Fields { return spec.Flatten(json.RawMessage(text)) }
@@ -62,7 +64,8 @@ func TestPlans(t *testing.T) {
 func TestNamesAreSafeInPathsAndArguments(t *testing.T) {
 	for name, valid := range map[string]bool{
 		"a": true, "gpu-2": true, strings.Repeat("a", 40): true,
-		"": false, "..": false, "a/b": false, "-a": false, "a-": false, "2a": false, "A": false, "a_b": false, "a\n": false, strings.Repeat("a", 41): false,
+		"": false, "..": false, "a/b": false, "-a": false, "a-": false, "2a": false, "A": false,
+		"a_b": false, "a\n": false, strings.Repeat("a", 41): false,
 	} {
 		if err := spec.CheckName("pool", name); (err == nil) != valid {
 			t.Errorf("%q: got %v, want valid=%v", name, err, valid)

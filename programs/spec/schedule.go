@@ -93,10 +93,12 @@ type calendar struct {
 
 func (s Schedule) calendar() (c calendar, err error) {
 	if c.zone, err = s.Zone(); err != nil || s.TimeZone == "" || c.zone == time.Local {
-		return c, schema.Invalid("timeZone", "%q is not a time zone: write one as IANA does, such as Europe/Paris or UTC", s.TimeZone)
+		return c, schema.Invalid("timeZone",
+			"%q is not a time zone: write one as IANA does, such as Europe/Paris or UTC", s.TimeZone)
 	}
 	if c.wall, err = parseCron(s.Cron); err != nil {
-		return c, schema.Invalid("cron", "expected minute, hour, day, month and weekday (0 to 7, or SUN to SAT): %v", err)
+		return c, schema.Invalid("cron", "expected minute, hour, day, month and weekday (0 to 7, or SUN to SAT): %v",
+			err)
 	}
 	if c.wall.Next(time.Unix(0, 0)).IsZero() {
 		return c, schema.Invalid("cron", "no date matches %q", s.Cron)

@@ -46,10 +46,12 @@ type kubeletArg struct {
 // Describe implements cloud.Cloud.
 func (Cloud) Describe() cloud.Description {
 	return cloud.Description{
-		Title:  "UpCloud",
-		Plugin: cloud.Plugin{Name: provider, Version: "0.18.0", DownloadURL: "github://api.github.com/UpCloudLtd/pulumi-upcloud"},
-		Types:  map[cloud.Part]cloud.Type{cloud.Main: {Token: "upcloud:index/kubernetesNodeGroup:KubernetesNodeGroup"}},
-		Block:  schema.Of[block](),
+		Title: "UpCloud",
+		Plugin: cloud.Plugin{
+			Name: provider, Version: "0.18.0", DownloadURL: "github://api.github.com/UpCloudLtd/pulumi-upcloud",
+		},
+		Types: map[cloud.Part]cloud.Type{cloud.Main: {Token: "upcloud:index/kubernetesNodeGroup:KubernetesNodeGroup"}},
+		Block: schema.Of[block](),
 		Rules: spec.Rules{
 			"machineType":               {Effect: spec.Replaces},
 			"labels":                    {Effect: spec.Replaces},
@@ -64,7 +66,8 @@ func (Cloud) Describe() cloud.Description {
 		},
 		Refused: cloud.Refusals(provider, map[string]string{
 			"taints[].timeAdded": cloud.NoTaintTime,
-			"autoscaling":        "UpCloud node groups have no autoscaling settings: run the cluster autoscaler and set ignoreSizeChanges",
+			"autoscaling": "UpCloud node groups have no autoscaling settings: " +
+				"run the cluster autoscaler and set ignoreSizeChanges",
 		}, map[string]string{
 			"nodeCount": cloud.UseSize, "plan": cloud.UseMachineType,
 			"name": cloud.UseURLName, "namePrefix": cloud.UseURLName, "cluster": cloud.UseCluster,

@@ -28,7 +28,8 @@ func (Cloud) Connect(cluster cloud.Cluster, connection *cloud.Connection) (cloud
 		if env["UPCLOUD_USERNAME"] == "" {
 			return nil, errors.New("the cluster's env has neither UPCLOUD_TOKEN nor UPCLOUD_USERNAME")
 		}
-		authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(env["UPCLOUD_USERNAME"]+":"+env["UPCLOUD_PASSWORD"]))
+		login := env["UPCLOUD_USERNAME"] + ":" + env["UPCLOUD_PASSWORD"]
+		authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(login))
 	}
 	baseURL := cmp.Or(env["UPCLOUD_DEBUG_API_BASE_URL"], "https://api.upcloud.com") + "/1.3/kubernetes/"
 	return client{connection.Client, http.Header{"Authorization": {authorization}}, baseURL, cluster.ID}, nil
@@ -67,7 +68,9 @@ func (c client) Pool(ctx context.Context, ref cloud.Ref) (*cloud.Status, error) 
 var states = map[string]cloud.State{"running": cloud.AtRest, "terminating": cloud.Deleting, "failed": cloud.Failed}
 
 func (g groupDetails) status(id string) *cloud.Status {
-	status := &cloud.Status{ID: id, State: cmp.Or(states[g.State], cloud.Working), Target: g.Count, Nodes: []spec.Node{}}
+	status := &cloud.Status{
+		ID: id, State: cmp.Or(states[g.State], cloud.Working), Target: g.Count, Nodes: []spec.Node{},
+	}
 	failedNode := ""
 	for _, node := range g.Nodes {
 		if node.UUID != "" { // A group has no ID of its own.

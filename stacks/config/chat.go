@@ -75,7 +75,8 @@ func (s Source) completeChat(c *Config) (problems schema.Problems) {
 	}
 	address := func(field string, value *string) {
 		if *value = strings.TrimRight(s.expand(&problems, field, *value), "/"); !isSafeFromTampering(*value) {
-			problems.Addf(field, "expected an https URL, since chat secrets travel to it; only a loopback address may use http")
+			problems.Addf(field,
+				"expected an https URL, since chat secrets travel to it; only a loopback address may use http")
 		}
 	}
 	if slack := c.Chat.Slack; slack != nil {
@@ -89,7 +90,8 @@ func (s Source) completeChat(c *Config) (problems schema.Problems) {
 		if slack.AppToken != "" {
 			secret("chat.slack.appToken", &slack.AppToken)
 		}
-		slack.URL, slack.HooksURL = cmp.Or(slack.URL, "https://slack.com"), cmp.Or(slack.HooksURL, "https://hooks.slack.com")
+		slack.URL = cmp.Or(slack.URL, "https://slack.com")
+		slack.HooksURL = cmp.Or(slack.HooksURL, "https://hooks.slack.com")
 		address("chat.slack.url", &slack.URL)
 		address("chat.slack.hooksUrl", &slack.HooksURL)
 	}
@@ -98,7 +100,8 @@ func (s Source) completeChat(c *Config) (problems schema.Problems) {
 		secret("chat.mattermost.commandToken", &mattermost.CommandToken)
 		secret("chat.mattermost.botToken", &mattermost.BotToken)
 		if !isSafeFromTampering(c.PublicURL) {
-			problems.Addf("chat.mattermost", "set publicUrl to the https address at which Mattermost reaches poolkeeper: its buttons post there")
+			problems.Addf("chat.mattermost",
+				"set publicUrl to the https address at which Mattermost reaches poolkeeper: its buttons post there")
 		}
 	}
 	return append(problems, c.checkChatPeople()...)
@@ -112,7 +115,8 @@ func (c *Config) checkChatPeople() (problems schema.Problems) {
 	for _, name := range slices.Sorted(maps.Keys(c.Chat.People)) {
 		person, at := c.Chat.People[name], "chat.people."+name
 		if spec.CheckName("", name) != nil && !ssoName.MatchString(name) || name == "admin" || name == "poolkeeper" {
-			problems.Addf(at, "use the name of the person's token, or oidc: and their single sign-on ID; admin and poolkeeper are taken")
+			problems.Addf(at, "use the name of the person's token, or oidc: and their single sign-on ID; "+
+				"admin and poolkeeper are taken")
 		}
 		if person.Slack == "" && person.Mattermost == "" {
 			problems.Addf(at, "give the person's ID under slack, mattermost or both")

@@ -80,7 +80,8 @@ func (c *Cluster) Program() *programs.Provider { return programs.For(c.Provider)
 // Cloud returns the cluster as programs see it, without credentials.
 func (c *Cluster) Cloud() cloud.Cluster {
 	return cloud.Cluster{
-		Provider: c.Provider, ID: c.ID, Zones: c.Zones, Autoscaler: c.Autoscaler, PluginVersion: c.PluginVersion, Timeout: c.RunTimeout,
+		Provider: c.Provider, ID: c.ID, Zones: c.Zones, Autoscaler: c.Autoscaler,
+		PluginVersion: c.PluginVersion, Timeout: c.RunTimeout,
 	}
 }
 

@@ -20,7 +20,8 @@ func (c *Config) CheckGrants(field string, grants []access.Grant) (problems sche
 			problems.AddUnder(fmt.Sprintf("%s[%d].team", field, i), spec.CheckName("", grant.Team))
 		}
 		if grant.Cluster != access.Any && c.Clusters[grant.Cluster] == nil {
-			problems.Addf(fmt.Sprintf("%s[%d].cluster", field, i), "there is no cluster %.60q%s", grant.Cluster, schema.Suggest(grant.Cluster, c.ClusterNames()))
+			problems.Addf(fmt.Sprintf("%s[%d].cluster", field, i), "there is no cluster %.60q%s",
+				grant.Cluster, schema.Suggest(grant.Cluster, c.ClusterNames()))
 		}
 	}
 	return problems

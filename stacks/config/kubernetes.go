@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"poolkeeper/programs/schema"
 	"poolkeeper/stacks/api"
@@ -62,17 +63,24 @@ func (k Kubernetes) ReadKubeconfig() (client *rest.Config, needsGoogle bool, err
 	switch {
 	case user == nil || file.Clusters[context.Cluster] == nil:
 		return nil, false, fmt.Errorf("%s lacks the user or the cluster of context %q", k.Kubeconfig, name)
-	case user.Exec != nil && filepath.Base(user.Exec.Command) == "gke-gcloud-auth-plugin", user.AuthProvider != nil && user.AuthProvider.Name == "gcp":
+	case usesGoogleHelper(user):
 		user.Exec, user.AuthProvider, needsGoogle = nil, nil, true
 	case user.Exec != nil || user.AuthProvider != nil:
 		// client-go would hand it the service's environment, passphrase included.
-		return nil, false, fmt.Errorf("user %q of %s signs in through a helper, and poolkeeper runs none: give it a token, a tokenFile or a client certificate", context.AuthInfo, k.Kubeconfig)
+		return nil, false, fmt.Errorf("user %q of %s signs in through a helper, and poolkeeper runs none: "+
+			"give it a token, a tokenFile or a client certificate", context.AuthInfo, k.Kubeconfig)
 	}
-	if client, err = clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig(); err != nil {
+	client, err = clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
 		return nil, false, err
 	}
 	// Connections are pooled by these bytes, so a new certificate gets a new one.
 	err = rest.LoadTLSFiles(client)
 	client.CertFile, client.KeyFile, client.CAFile = "", "", ""
 	return client, needsGoogle, err
+}
+
+func usesGoogleHelper(user *clientcmdapi.AuthInfo) bool {
+	return user.Exec != nil && filepath.Base(user.Exec.Command) == "gke-gcloud-auth-plugin" ||
+		user.AuthProvider != nil && user.AuthProvider.Name == "gcp"
 }

@@ -11,7 +11,8 @@ import (
 func kubeconfig(user string) string {
 	return `current-context: first
 contexts: [{name: first, context: {cluster: first, user: me}}, {name: second, context: {cluster: second, user: me}}]
-clusters: [{name: first, cluster: {server: "https://first.example"}}, {name: second, cluster: {server: "https://second.example"}}]
+clusters: [{name: first, cluster: {server: "https://first.example"}},
+  {name: second, cluster: {server: "https://second.example"}}]
 users: [{name: me, user: {` + user + `}}]`
 }
 
@@ -25,9 +26,10 @@ func TestKubeconfig(t *testing.T) {
 		"a missing context":      {kubeconfig("token: " + secret), "third", `has no context "third"`},
 		"an empty file":          {"", "", `has no context ""`},
 		"a missing user":         {strings.Replace(kubeconfig(""), "name: me", "name: you", 1), "", "lacks the user"},
-		"a helper":               {kubeconfig("exec: {command: scw, args: [" + secret + "]}"), "", "poolkeeper runs none"},
-		"an auth provider":       {kubeconfig("auth-provider: {name: oidc}"), "", "poolkeeper runs none"},
-		"something else":         {"kind: " + secret, "", "is not a kubeconfig"},
+		"a helper": {kubeconfig("exec: {command: scw, args: [" + secret + "]}"),
+			"", "poolkeeper runs none"},
+		"an auth provider": {kubeconfig("auth-provider: {name: oidc}"), "", "poolkeeper runs none"},
+		"something else":   {"kind: " + secret, "", "is not a kubeconfig"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -36,7 +38,8 @@ func TestKubeconfig(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			loaded, err := source(dir).Parse(fmt.Appendf(nil, "%s    kubeconfig: kubeconfig\n    kubeContext: %q", paris, c.context))
+			loaded, err := source(dir).Parse(fmt.Appendf(nil, "%s    kubeconfig: kubeconfig\n    kubeContext: %q",
+				paris, c.context))
 			got := fmt.Sprint(err)
 			if err == nil {
 				client, _, _ := loaded.Clusters["paris"].ReadKubeconfig()

@@ -80,22 +80,26 @@ func (s Source) complete(c *Config) (problems schema.Problems) {
 	}
 	for name, cluster := range s.Sandbox {
 		cluster.Policy, c.Clusters[name] = c.Sandbox[name], &cluster
-		problems.AddUnder("sandbox."+name, slices.Concat(s.completeKubernetes(&cluster.Kubernetes), checkPolicy(&cluster)).Err())
+		problems.AddUnder("sandbox."+name,
+			slices.Concat(s.completeKubernetes(&cluster.Kubernetes), checkPolicy(&cluster)).Err())
 	}
 	for name := range c.Sandbox {
 		if _, ok := s.Sandbox[name]; !ok {
-			problems.Addf("sandbox."+name, "this needs --sandbox, and the name of a provider%s", schema.Suggest(name, slices.Sorted(maps.Keys(s.Sandbox))))
+			problems.Addf("sandbox."+name, "this needs --sandbox, and the name of a provider%s",
+				schema.Suggest(name, slices.Sorted(maps.Keys(s.Sandbox))))
 		}
 	}
 	if len(c.Clusters) == 0 {
 		problems.Addf("clusters", "add at least one, or run with --sandbox")
 	}
-	return slices.Concat(problems, s.completeSignIn(c), s.completeChat(c), s.completePipelines(c), s.completeWebhooks(c))
+	return slices.Concat(problems, s.completeSignIn(c), s.completeChat(c), s.completePipelines(c),
+		s.completeWebhooks(c))
 }
 
 func (s Source) completeCluster(c *Cluster) schema.Problems {
 	problems := s.expandAll(c)
-	problems = slices.Concat(problems, c.Program().CheckCluster(c.Cloud()), s.completeKubernetes(&c.Kubernetes), checkPolicy(c))
+	problems = slices.Concat(problems, c.Program().CheckCluster(c.Cloud()),
+		s.completeKubernetes(&c.Kubernetes), checkPolicy(c))
 	if c.EnvFile != "" {
 		c.EnvFile = s.resolve(c.EnvFile)
 		if _, err := c.PluginEnv(); err != nil {
@@ -125,7 +129,8 @@ func checkPolicy(c *Cluster) (problems schema.Problems) {
 	schema.Walk(c.Program().Schema, func(path string, _ *schema.Schema) { fields = append(fields, path) })
 	for _, field := range c.Guardrails.AdminFields {
 		if !slices.Contains(fields, field) || strings.Contains(field, "[") {
-			problems.Addf("guardrails.adminFields", "%q is not a field of a %s spec%s", field, c.Provider, schema.Suggest(field, fields))
+			problems.Addf("guardrails.adminFields", "%q is not a field of a %s spec%s",
+				field, c.Provider, schema.Suggest(field, fields))
 		}
 	}
 	return problems

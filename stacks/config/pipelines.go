@@ -49,14 +49,16 @@ func (s Source) completePipeline(c *Config, rule *Pipeline) schema.Problems {
 		problems.Addf("audience", "required, unless publicUrl is set")
 	}
 	if (rule.RepositoryID == "") == (rule.ProjectID == "") {
-		problems.Addf("", "give either repositoryId (GitHub) or projectId (GitLab): the issuer signs tokens for everyone's jobs")
+		problems.Addf("",
+			"give either repositoryId (GitHub) or projectId (GitLab): the issuer signs tokens for everyone's jobs")
 	}
 	if _, err := path.Match(rule.Ref, ""); err != nil {
 		problems.Addf("ref", "%v", err)
 	}
 	aboveViewer := slices.ContainsFunc(rule.Grants, func(g access.Grant) bool { return g.Role != access.Viewer })
 	if aboveViewer && rule.Environment == "" && matchesAnyBranch(rule.Ref) && !rule.AnyRef {
-		problems.Addf("ref", "anyone who can push a branch would get these grants: name a ref or an environment, or add anyRef: true")
+		problems.Addf("ref",
+			"anyone who can push a branch would get these grants: name a ref or an environment, or add anyRef: true")
 	}
 	return problems
 }

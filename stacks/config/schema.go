@@ -27,7 +27,8 @@ var fileSchema = sync.OnceValue(func() *schema.Schema {
 	price := &schema.Schema{Type: huma.TypeNumber, Minimum: new(0.0)}
 	price.PrecomputeMessages()
 	for _, policy := range []*schema.Schema{cluster, entriesOf("sandbox")} {
-		policy.Properties["presets"].AdditionalProperties, policy.Properties["prices"].AdditionalProperties = preset, price
+		policy.Properties["presets"].AdditionalProperties = preset
+		policy.Properties["prices"].AdditionalProperties = price
 	}
 	return s
 })

@@ -43,7 +43,8 @@ func (s Source) completeWebhooks(c *Config) (problems schema.Problems) {
 
 func (s Source) completeWebhook(c *Config, hook *Webhook) (problems schema.Problems) {
 	hook.URL = s.expand(&problems, "url", hook.URL)
-	hook.Secret, hook.OldSecret = s.expand(&problems, "secret", hook.Secret), s.expand(&problems, "oldSecret", hook.OldSecret)
+	hook.Secret = s.expand(&problems, "secret", hook.Secret)
+	hook.OldSecret = s.expand(&problems, "oldSecret", hook.OldSecret)
 	if len(problems) > 0 {
 		return problems
 	}
@@ -56,7 +57,8 @@ func (s Source) completeWebhook(c *Config, hook *Webhook) (problems schema.Probl
 	}
 	for i, name := range hook.Clusters {
 		if c.Clusters[name] == nil {
-			problems.Addf(fmt.Sprintf("clusters[%d]", i), "there is no cluster %.60q%s", name, schema.Suggest(name, c.ClusterNames()))
+			problems.Addf(fmt.Sprintf("clusters[%d]", i), "there is no cluster %.60q%s",
+				name, schema.Suggest(name, c.ClusterNames()))
 		}
 	}
 	for i, name := range hook.Teams {
@@ -68,6 +70,7 @@ func (s Source) completeWebhook(c *Config, hook *Webhook) (problems schema.Probl
 func checkSigningSecret(problems *schema.Problems, field, secret string) {
 	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
 	if key, err := base64.StdEncoding.DecodeString(encoded); !prefixed || err != nil || len(key) < 24 || len(key) > 64 {
-		problems.Addf(field, `expected whsec_ and 24 to 64 bytes in base64: make one with echo "whsec_$(openssl rand -base64 32)"`)
+		problems.Addf(field,
+			`expected whsec_ and 24 to 64 bytes in base64: make one with echo "whsec_$(openssl rand -base64 32)"`)
 	}
 }

@@ -56,7 +56,8 @@ func (s *Session) call(ctx context.Context, request worker.Request, statusOf pro
 		case <-s.plugin.Exited:
 			err := s.abort(done)
 			s.logText(s.plugin.stderr.String())
-			return worker.Reply{}, errors.Join(&Error{Kind: Crashed, Message: "the provider's plugin ended unexpectedly"}, err)
+			crash := &Error{Kind: Crashed, Message: "the provider's plugin ended unexpectedly"}
+			return worker.Reply{}, errors.Join(crash, err)
 		}
 	}
 	switch {

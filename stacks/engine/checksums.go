@@ -30,7 +30,8 @@ func hexOf(sum hash.Hash) string { return hex.EncodeToString(sum.Sum(nil)) }
 // checksumsURL is beside the archive, on a mirror too. Only GitHub's API gives files by number instead.
 func (r Release) checksumsURL(archive *http.Request) string {
 	name := fmt.Sprintf("pulumi-%s_%s_checksums.txt", r.Name, r.Version)
-	if repository, isAsset := strings.CutPrefix(archive.URL.Path, "/repos/"); isAsset && archive.URL.Host == "api.github.com" {
+	repository, isAsset := strings.CutPrefix(archive.URL.Path, "/repos/")
+	if isAsset && archive.URL.Host == "api.github.com" {
 		repository, _, _ = strings.Cut(repository, "/releases/")
 		return fmt.Sprintf("https://github.com/%s/releases/download/v%s/%s", repository, r.Version, name)
 	}
@@ -73,8 +74,8 @@ func (r Release) checkPinned(pins string, sums checksums) error {
 	case errors.Is(err, fs.ErrNotExist) || err == nil && len(pinned) == 0:
 		return os.WriteFile(file, []byte(sum+"  "+r.archiveName()+"\n"), 0o644)
 	case err == nil && !strings.HasPrefix(strings.ToLower(string(pinned)), sum):
-		return fmt.Errorf("%s is not what it was when it was first downloaded: if its publisher has rebuilt it, delete %s",
-			r.archiveName(), file)
+		return fmt.Errorf("%s is not what it was when it was first downloaded: "+
+			"if its publisher has rebuilt it, delete %s", r.archiveName(), file)
 	}
 	return err
 }

@@ -59,5 +59,6 @@ func (s *Session) explainClient(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	return unlessCanceled(ctx, &Error{Kind: kindOfClientError(s.provider, err), Message: sentence(s.redact(err.Error()))})
+	failure := &Error{Kind: kindOfClientError(s.provider, err), Message: sentence(s.redact(err.Error()))}
+	return unlessCanceled(ctx, failure)
 }

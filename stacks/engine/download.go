@@ -60,7 +60,8 @@ func (r Release) archiveName() string {
 // Fetch puts the plugin from its publisher into a folder, whole and verified or not at all.
 // The checksum that it first had is kept under pins, and it must have that ever after.
 func (r Release) Fetch(ctx context.Context, folder, pins string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, downloadLimit, fmt.Errorf("the download took more than %s", downloadLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, downloadLimit,
+		fmt.Errorf("the download took more than %s", downloadLimit))
 	defer cancel()
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
@@ -112,10 +113,11 @@ func (r Release) copyArchive(ctx context.Context, to io.Writer) (from *http.Requ
 	if err != nil {
 		return nil, err
 	}
-	body, _, err := source.Download(ctx, version, r.OS, r.Arch, func(request *http.Request) (io.ReadCloser, int64, error) {
-		from = request
-		return get(request)
-	})
+	body, _, err := source.Download(ctx, version, r.OS, r.Arch,
+		func(request *http.Request) (io.ReadCloser, int64, error) {
+			from = request
+			return get(request)
+		})
 	if err != nil {
 		return nil, err
 	}

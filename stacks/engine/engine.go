@@ -83,7 +83,9 @@ func NewDetached(options Options) (*Engine, error) {
 func start(e *Engine) (*Engine, error) {
 	e.workers = processCache[*workerProcess]{keep: 1, limit: 64, discard: func(w *workerProcess) { e.report(w.stop()) }}
 	e.backgroundWorkers = processCache[*workerProcess]{limit: 1, discard: e.workers.discard}
-	e.plugins = processCache[*pluginProcess]{limit: maxSparePlugins, discard: func(p *pluginProcess) { e.report(p.Stop()) }}
+	e.plugins = processCache[*pluginProcess]{
+		limit: maxSparePlugins, discard: func(p *pluginProcess) { e.report(p.Stop()) },
+	}
 	warm, err := e.startWorker()
 	if err != nil {
 		return nil, err

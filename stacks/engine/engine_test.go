@@ -30,7 +30,8 @@ func TestRedactor(t *testing.T) {
 	})
 	for _, secret := range []string{
 		`p@ss "word"`, `p@ss \"word\"`, "p%40ss+%22word%22", "unlisted", "proxy-password",
-		"token-abc:secondhalf", "secondhalf", "dG9rZW4tYWJjOnNlY29uZGhhbGY=", "second line", `first line\nsecond line\n`,
+		"token-abc:secondhalf", "secondhalf", "dG9rZW4tYWJjOnNlY29uZGhhbGY=", "second line",
+		`first line\nsecond line\n`,
 	} {
 		if got := redact("<" + secret + ">"); got != "<[redacted]>" {
 			t.Errorf("%s came out as %s", secret, got)
@@ -72,7 +73,8 @@ func TestPluginDownload(t *testing.T) {
 	defer publisher.Close()
 	e := &Engine{Data: localbackend.DataDir(t.TempDir())}
 	fetch := func(version string) (launch, error) {
-		return e.launchFor(t.Context(), Target{}, cloud.Plugin{Name: "scaleway", Version: version, DownloadURL: publisher.URL})
+		return e.launchFor(t.Context(), Target{},
+			cloud.Plugin{Name: "scaleway", Version: version, DownloadURL: publisher.URL})
 	}
 
 	// This download stalls for the rest of the test, and holds up neither its caller nor another plugin.
@@ -87,7 +89,8 @@ func TestPluginDownload(t *testing.T) {
 		}
 	}()
 
-	if _, err := fetch("9.9.9"); err == nil || !strings.Contains(err.Error(), "download the scaleway plugin 9.9.9: 404") {
+	if _, err := fetch("9.9.9"); err == nil ||
+		!strings.Contains(err.Error(), "download the scaleway plugin 9.9.9: 404") {
 		t.Errorf("a version that is not published: got %v", err)
 	}
 	if _, err := fetch("1.53.0"); err == nil {
@@ -98,7 +101,8 @@ func TestPluginDownload(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if info, err := os.Stat(l.Command[0]); err != nil || info.Mode()&0o100 == 0 || info.Size() != int64(len("the plugin")) {
+		if info, err := os.Stat(l.Command[0]); err != nil || info.Mode()&0o100 == 0 ||
+			info.Size() != int64(len("the plugin")) {
 			t.Fatalf("got %v, %v, want the whole executable", info, err)
 		}
 	}
@@ -109,11 +113,13 @@ func TestPluginDownload(t *testing.T) {
 
 func TestWhereChecksumsAre(t *testing.T) {
 	release := Release{Name: "upcloud", Version: "0.18.0"}
+	const releases = "UpCloudLtd/pulumi-upcloud/releases/"
 	for archive, folder := range map[string]string{
-		"https://api.github.com/repos/UpCloudLtd/pulumi-upcloud/releases/assets/1": "https://github.com/UpCloudLtd/pulumi-upcloud/releases/download/v0.18.0/",
-		"https://get.pulumi.com/releases/plugins/a.tar.gz":                         "https://get.pulumi.com/releases/plugins/",
+		"https://api.github.com/repos/" + releases + "assets/1": "https://github.com/" + releases + "download/v0.18.0/",
+		"https://get.pulumi.com/releases/plugins/a.tar.gz":      "https://get.pulumi.com/releases/plugins/",
 	} {
-		got, want := release.checksumsURL(httptest.NewRequest(http.MethodGet, archive, nil)), folder+"pulumi-upcloud_0.18.0_checksums.txt"
+		got := release.checksumsURL(httptest.NewRequest(http.MethodGet, archive, nil))
+		want := folder + "pulumi-upcloud_0.18.0_checksums.txt"
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -116,7 +116,8 @@ func kindOfText(text string, patterns cloud.ErrorPatterns) Kind {
 // Text is the fallback: some SDKs flatten their causes, a 4xx can say in its body that the
 // cluster is busy, and the sandbox's faults are text.
 func kindOfClientError(provider *programs.Provider, err error) Kind {
-	if provider.IsTransient(err) || matches(networkText, err.Error()) || matches(provider.Errors.Transient, err.Error()) {
+	text := err.Error()
+	if provider.IsTransient(err) || matches(networkText, text) || matches(provider.Errors.Transient, text) {
 		return Transient
 	}
 	return Refused

@@ -67,7 +67,8 @@ func checkHolds(checkpoint *localbackend.Checkpoint, ids IDs) error {
 	}
 	for _, resource := range checkpoint.Resources {
 		if cloud.PartOf(resource.Name) == cloud.Main && resource.ID != ids[cloud.Main] {
-			return fmt.Errorf("%w: it holds %s, and the pool is %s", localbackend.ErrDamaged, resource.ID, ids[cloud.Main])
+			return fmt.Errorf("%w: it holds %s, and the pool is %s",
+				localbackend.ErrDamaged, resource.ID, ids[cloud.Main])
 		}
 	}
 	return nil
@@ -99,14 +100,17 @@ func (s *Session) Refresh(ctx context.Context, pool cloud.Pool, generation int) 
 	}
 	for _, resource := range checkpoint.Resources {
 		if resource.Name != cloud.ResourceName(cloud.PartOf(resource.Name), generation) {
-			return cloud.Reading{}, fmt.Errorf("%w: it holds %s, and the pool is at generation %d", localbackend.ErrDamaged, resource.Name, generation)
+			return cloud.Reading{}, fmt.Errorf("%w: it holds %s, and the pool is at generation %d",
+				localbackend.ErrDamaged, resource.Name, generation)
 		}
 	}
 	state, err := readingOf(checkpoint)
 	if err != nil || len(state.Parts) == 0 && !checkpoint.Pending {
 		return state, err
 	}
-	return s.changeAndRead(ctx, worker.Request{Op: worker.Refresh, Pool: pool, Generation: generation, IDs: state.IDs()})
+	return s.changeAndRead(ctx, worker.Request{
+		Op: worker.Refresh, Pool: pool, Generation: generation, IDs: state.IDs(),
+	})
 }
 
 // Up makes the cloud match a completed pool.

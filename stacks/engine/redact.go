@@ -16,7 +16,8 @@ import (
 // neither is taken for a secret.
 var (
 	secretName   = regexp.MustCompile(`(?i)secret|token|password|credential|key`)
-	harmlessName = regexp.MustCompile(`(?i)region|zone|url|endpoint|proxy|project|tenant|domain|organization|sandbox|^path$|^home$`)
+	harmlessName = regexp.MustCompile(
+		`(?i)region|zone|url|endpoint|proxy|project|tenant|domain|organization|sandbox|^path$|^home$`)
 )
 
 // nameAndSecret is a credential in two halves, such as Rancher's token.

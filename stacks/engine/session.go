@@ -56,7 +56,9 @@ type Session struct {
 
 // Open starts a session.
 func (e *Engine) Open(ctx context.Context, target Target) (_ *Session, err error) {
-	s := &Session{Target: target, engine: e, provider: programs.For(target.Cluster.Provider), redact: Redactor(target.Env)}
+	s := &Session{
+		Target: target, engine: e, provider: programs.For(target.Cluster.Provider), redact: Redactor(target.Env),
+	}
 	if err = s.checkOut(ctx); err == nil {
 		err = s.start(ctx)
 	}

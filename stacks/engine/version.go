@@ -15,7 +15,8 @@ func (s *Session) PluginVersion(ctx context.Context) (string, error) {
 	if err := s.awaitPlugin(ctx); err != nil {
 		return "", err
 	}
-	connection, err := grpc.NewClient(fmt.Sprintf("127.0.0.1:%d", s.port), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
+	connection, err := grpc.NewClient(fmt.Sprintf("127.0.0.1:%d", s.port),
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
 	if err != nil {
 		return "", err
 	}

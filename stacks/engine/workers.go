@@ -38,7 +38,8 @@ func (e *Engine) startWorker() (*workerProcess, error) {
 	if err == nil {
 		cmd := exec.Command(e.WorkerCommand[0], e.WorkerCommand[1:]...)
 		cmd.Args[0] = "poolkeeper" // for ps, where the path may be /proc/self/exe
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = theirRequests, theirOutput, theirOutput, []*os.File{theirReplies}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirRequests, theirOutput, theirOutput
+		cmd.ExtraFiles = []*os.File{theirReplies}
 		// It outlives a killed service just long enough to end its plugin.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		w.Process, err = e.children.Start(cmd, map[string]string{"GOGC": "off"}) // until worker.Main, to start faster
@@ -61,7 +62,9 @@ func (w *workerProcess) send(request worker.Request) error {
 }
 
 // call sends a request, passes on its log and answers its questions. An error means that the worker died.
-func (w *workerProcess) call(request worker.Request, log func(line string), statusOf programs.StatusOf) (worker.Reply, error) {
+func (w *workerProcess) call(
+	request worker.Request, log func(line string), statusOf programs.StatusOf,
+) (worker.Reply, error) {
 	w.commands++
 	var reply worker.Reply
 	if err := w.send(request); err != nil {

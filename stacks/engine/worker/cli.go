@@ -91,7 +91,9 @@ func newCLI() (*cli, error) {
 func (c *cli) Version() semver.Version { return c.version }
 
 // Run implements auto.PulumiCommand.
-func (c *cli) Run(ctx context.Context, workdir string, _ io.Reader, _, _ []io.Writer, env []string, args ...string) (string, string, int, error) {
+func (c *cli) Run(
+	ctx context.Context, workdir string, _ io.Reader, _, _ []io.Writer, env []string, args ...string,
+) (string, string, int, error) {
 	if answer, ok := skipped[strings.Join(args[:2], " ")]; ok {
 		return answer, "", 0, nil
 	}

@@ -75,7 +75,8 @@ func (s *session) operate(ctx context.Context, stack auto.Stack, r Request, repl
 		_, err = stack.Up(ctx, optup.SuppressOutputs(), optup.Exclude(r.Excluded))
 	case Refresh:
 		run(provider.Refresh(r.Pool.Cluster, r.Generation, slices.Sorted(maps.Keys(r.IDs)), s.statusOf))
-		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.ClearPendingCreates(), optrefresh.SuppressOutputs(), optrefresh.Exclude(r.Excluded))
+		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.ClearPendingCreates(),
+			optrefresh.SuppressOutputs(), optrefresh.Exclude(r.Excluded))
 	case Destroy:
 		_, err = stack.Destroy(ctx, optdestroy.Exclude(r.Excluded))
 	case Import:
@@ -85,7 +86,9 @@ func (s *session) operate(ctx context.Context, stack auto.Stack, r Request, repl
 		_, err = stack.Preview(ctx)
 	case RefreshBatch:
 		reply.Readings = map[int]cloud.Reading{}
-		run(provider.RefreshBatch(r.Pool.Cluster, r.Pools, s.statusOf, func(i int, reading cloud.Reading) { reply.Readings[i] = reading }))
+		run(provider.RefreshBatch(r.Pool.Cluster, r.Pools, s.statusOf, func(i int, reading cloud.Reading) {
+			reply.Readings[i] = reading
+		}))
 		// Not a preview, in which the SDK hides the outputs of a resource that has a null among them.
 		_, err = stack.Refresh(ctx, optrefresh.RunProgram(true), optrefresh.Parallel(BatchParallelism))
 	default:

@@ -55,8 +55,8 @@ func newRelay(plugin Plugin, checked *sync.Map) (_ *relay, err error) {
 	}
 	r.plugin.Connect() // while the engine starts
 	r.address = listener.Addr().(*net.TCPAddr)
-	r.server = grpc.NewServer(grpc.UnknownServiceHandler(r.handle), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.NumStreamWorkers(2),
-		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window))
+	r.server = grpc.NewServer(grpc.UnknownServiceHandler(r.handle), grpc.MaxRecvMsgSize(math.MaxInt32),
+		grpc.NumStreamWorkers(2), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window))
 	go func() { _ = r.server.Serve(listener) }() // until close
 	return r, nil
 }

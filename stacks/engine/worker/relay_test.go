@@ -103,7 +103,8 @@ func startRelay(t *testing.T, launch string, checked *sync.Map) (*relay, *peer) 
 
 // command does what a new engine does, and returns it with the errors that it got.
 func command(t *testing.T, r *relay, region string) (*peer, error) {
-	ctx, engine, client := t.Context(), startPeer(t), pulumirpc.NewResourceProviderClient(connect(t, r.address.String()))
+	ctx, engine := t.Context(), startPeer(t)
+	client := pulumirpc.NewResourceProviderClient(connect(t, r.address.String()))
 	config, err := structpb.NewStruct(map[string]any{"region": region})
 	check(t, err)
 	_, err = client.Attach(ctx, &pulumirpc.PluginAttach{Address: engine.address.String()})
@@ -140,7 +141,8 @@ func TestAPluginIsSetUpOnlyForWhatIsNew(t *testing.T) {
 		_, err := command(t, r, step.region)
 		if plugin.expect(t, step.heard); step.region != "nowhere" {
 			check(t, err)
-		} else if refusals := strings.Count(err.Error(), "code = InvalidArgument desc = no such region"); refusals != 3 {
+		} else if refusals := strings.Count(err.Error(),
+			"code = InvalidArgument desc = no such region"); refusals != 3 {
 			t.Errorf("got %v, want the plugin's refusal of all three calls", err)
 		}
 	}

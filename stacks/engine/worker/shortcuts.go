@@ -19,7 +19,8 @@ func (r *relay) attach(ctx context.Context, request *pulumirpc.PluginAttach) (*e
 		return nil, err
 	}
 	if closeConn(r.engine.Swap(engine)); !r.attached {
-		_, err = pulumirpc.NewResourceProviderClient(r.plugin).Attach(ctx, &pulumirpc.PluginAttach{Address: r.address.String()})
+		_, err = pulumirpc.NewResourceProviderClient(r.plugin).Attach(ctx,
+			&pulumirpc.PluginAttach{Address: r.address.String()})
 		r.attached = err == nil
 	}
 	return &emptypb.Empty{}, err
@@ -43,7 +44,9 @@ func (r *relay) checkConfig(ctx context.Context, request *pulumirpc.CheckRequest
 	return reply, nil
 }
 
-func (r *relay) configure(ctx context.Context, request *pulumirpc.ConfigureRequest) (_ *pulumirpc.ConfigureResponse, err error) {
+func (r *relay) configure(
+	ctx context.Context, request *pulumirpc.ConfigureRequest,
+) (_ *pulumirpc.ConfigureResponse, err error) {
 	r.settingUp.Lock()
 	defer r.settingUp.Unlock()
 	settings := request.Args.AsMap()
