@@ -16,7 +16,11 @@ type Duration time.Duration
 
 // MarshalText implements encoding.TextMarshaler.
 func (d Duration) MarshalText() ([]byte, error) {
-	return idleUnits.ReplaceAll([]byte(time.Duration(d).String()), []byte("$1$2")), nil
+	length, days := time.Duration(d), ""
+	if length >= 100_000*time.Hour { // The schema takes five digits of hours.
+		length, days = length%(24*time.Hour), strconv.Itoa(int(length/(24*time.Hour)))+"d"
+	}
+	return idleUnits.ReplaceAll([]byte(days+length.String()), []byte("$1$2")), nil
 }
 
 var idleUnits = regexp.MustCompile(`(h)0m0s$|(m)0s$`)

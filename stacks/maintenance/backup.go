@@ -40,7 +40,7 @@ func Restore(ctx context.Context, data localbackend.DataDir, archive, passphrase
 			return err
 		}
 		return db.Write(ctx, func(tx *store.Tx) error {
-			canceled, err = quarantine(tx, c)
+			canceled, err = Quarantine(tx, c)
 			return err
 		})
 	})
@@ -50,14 +50,14 @@ func Restore(ctx context.Context, data localbackend.DataDir, archive, passphrase
 // RestoreShared does the same for a PostgreSQL database that has been restored by its own tools.
 func RestoreShared(ctx context.Context, databaseURL, passphrase string, c *config.Config) (canceled []api.Run, err error) {
 	err = whileStopped(ctx, databaseURL, passphrase, func(tx *store.Tx, _ localbackend.Key) error {
-		canceled, err = quarantine(tx, c)
+		canceled, err = Quarantine(tx, c)
 		return err
 	})
 	return canceled, err
 }
 
-// quarantine keeps records that may be out of date from changing any cloud, and returns the runs that it cancels.
-func quarantine(tx *store.Tx, c *config.Config) ([]api.Run, error) {
+// Quarantine keeps records that may be out of date from changing any cloud, and returns the runs that it cancels.
+func Quarantine(tx *store.Tx, c *config.Config) ([]api.Run, error) {
 	if err := tx.CheckHomes(c); err != nil {
 		return nil, err
 	}

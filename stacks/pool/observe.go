@@ -61,15 +61,18 @@ func CurrentSize(status cloud.Status, last *api.Outputs) int {
 }
 
 // IsOurs asks a generation whose create was never confirmed for its mark. The generation must exist.
-func (g *Generation) IsOurs() bool {
-	switch g.State {
-	case Found:
-		return g.Mark != "" && g.Live.Mark == g.Mark
-	case Intended:
-		// The provider has stored this ID, which is enough for a create that carried no mark.
-		return g.Mark == "" || g.Live.Mark == g.Mark
+func (r Resolver) IsOurs(g *Generation) bool {
+	switch {
+	case g.State != Found && g.State != Intended:
+		return true
+	case g.Mark != "":
+		return g.Live.Mark == g.Mark
+	case g.State == Intended:
+		return true // The provider has stored this ID.
 	}
-	return true
+	// Data format 1 has creates that carried no mark. Only a pool that is all that they asked for passes as theirs.
+	_, differences := r.Provider().Remaining(programs.Goal{Pool: r.Target(g, g.Spec)})
+	return g.Live.Mark == "" && len(differences) == 0
 }
 
 // SetNodes records the nodes that Kubernetes lists, with what only the cloud knows of each.

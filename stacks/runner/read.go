@@ -58,7 +58,7 @@ func (x *execution) read(ctx context.Context, g *pool.Generation) error {
 		err = x.observe(g, reading)
 	}
 	switch {
-	case errors.Is(err, pool.ErrUnmanaged) || err == nil && g.Exists() && !g.IsOurs():
+	case errors.Is(err, pool.ErrUnmanaged) || err == nil && g.Exists() && !x.IsOurs(g):
 		return x.disown(ctx, g)
 	case err != nil:
 		return err

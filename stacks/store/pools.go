@@ -128,7 +128,7 @@ func (tx *Tx) DeletePool(cluster, name string) error {
 
 // AddRevision records a spec as applied.
 func (tx *Tx) AddRevision(cluster, name string, r api.Revision) error {
-	return tx.exec(`INSERT INTO revisions (cluster, name, revision, doc) VALUES ($1, $2, $3, $4)`, cluster, name, r.Revision, encode(r))
+	return tx.exec(`INSERT INTO revisions (cluster, pool, revision, doc) VALUES ($1, $2, $3, $4)`, cluster, name, r.Revision, encode(r))
 }
 
 // Revision returns one revision of a pool.

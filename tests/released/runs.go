@@ -2,7 +2,6 @@ package released
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"poolkeeper/stacks/api"
@@ -48,14 +47,10 @@ func (f *Fixture) finishUnsentCreate() {
 	f.Wrote("rancher2", "create")
 }
 
-// finishTakenCreate follows a create that was killed after the cloud had taken it. The release put
-// no mark on a pool, so nothing proves that this one is ours, and an admin has to import it.
+// finishTakenCreate follows a create that was killed after the cloud had taken it, and that carried no mark.
 func (f *Fixture) finishTakenCreate() {
-	b, run := f.Bed("upcloud"), f.Run("taken create")
-	f.Await(run).Refused(api.NameTaken, "import it")
-	id := b.InCloud("half-made").ID
-	f.Wait("POST", b.P("half-made")+"/import", fmt.Sprintf("id: %q", id)).OK()
-	Equal(f.TB, "the imported pool", b.Put("half-made", f.encode(run.Request.Spec)).Outputs.ID, id)
+	b := f.Bed("upcloud")
+	Equal(f.TB, "the pool that it had created", f.Await(f.Run("taken create")).OK().Outputs.ID, b.InCloud("half-made").ID)
 	f.Wrote("upcloud", "")
 }
 
