@@ -33,8 +33,6 @@ type runPage struct {
 	Export  export
 	// EditPath leads back to the form, filled in as it was sent.
 	EditPath string
-	// AskControlPlane is set once the service has said that it needs this consent.
-	AskControlPlane bool
 	// CanSurge says that the cluster offers both ways to replace a pool, and Way is the one to select.
 	CanSurge  bool
 	Way       api.Replace
@@ -56,8 +54,12 @@ func (v *visit) goToRun(run *api.Run) error {
 	ctx, cancel := context.WithTimeout(v.r.Context(), briefWait)
 	defer cancel()
 	if run.Request.DryRun {
-		if _, err := v.service.Wait(ctx, v.session.Caller, run.ID, func(run *api.Run) bool { return run.Status.Finished() }); err != nil {
+		preview, err := v.service.Wait(ctx, v.session.Caller, run.ID, (*api.Run).Halted)
+		if err != nil {
 			return err
+		}
+		if refusal := preview.Refusal(api.Guardrail); refusal != nil {
+			return refusal // It is about fields, so the form is the place to show it.
 		}
 	}
 	return v.redirect("/runs/" + run.ID)
@@ -88,7 +90,6 @@ func (v *visit) showRun(failure error) error {
 	cluster, _ := v.service.Cluster(v.session.Caller, run.Cluster) // one that has left the config offers no surge
 	page := runPage{Run: run, EditPath: editPath(run), CanSurge: cluster.Kubeconfig, SkipDrain: v.param("skipDrain") != ""}
 	page.Way = cmp.Or(api.Replace(v.param("replace")), run.Request.Replace, api.Surge)
-	page.AskControlPlane = v.param("controlPlane") != "" || failure != nil && v.service.Explain(failure).Code == api.ConsentRequired
 	for _, event := range events {
 		switch event.Type {
 		case api.EventLog:
@@ -132,7 +133,7 @@ func (v *visit) apply() error {
 	}
 	consent := api.Options{AllowControlPlaneLoss: v.param("controlPlane") != "", SkipDrain: v.param("skipDrain") != ""}
 	if plan := preview.Plan; plan != nil {
-		consent.Revive = plan.Action == spec.ActionCreate // Here a person is asking, and not a pipeline.
+		consent.Revive = preview.Refusal(api.Expired) != nil // Here a person is asking, and not a pipeline.
 		if plan.Action == spec.ActionReplace {
 			consent.Replace = api.Replace(v.param("replace"))
 		}

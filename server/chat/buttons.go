@@ -95,7 +95,7 @@ func (t *turn) apply(ctx context.Context, preview *api.Run, consent api.Options)
 	if preview.Plan.Action != spec.ActionReplace {
 		consent.Replace = ""
 	}
-	consent.Revive = preview.Plan.Action == spec.ActionCreate // Here a person is asking, and not a pipeline.
+	consent.Revive = preview.Refusal(api.Expired) != nil // Here a person is asking, and not a pipeline.
 	run, err := t.service.Apply(ctx, t.caller, preview.ID, consent)
 	if err != nil {
 		switch reason := t.service.Explain(err); {

@@ -21,6 +21,8 @@ func planView(preview *api.Run) message {
 	m := message{title: about("Plan", preview), note: whoSees, page: pageOf(preview)}
 	m.addPlan(preview)
 	switch plan := preview.Plan; {
+	case len(preview.Obstacles()) > 0:
+		m.note = "This cannot be applied."
 	case plan.Action == spec.ActionReplace:
 		m.buttons = []button{{click{actionAsk, preview.ID}, "Replace…", "danger"}}
 	case plan.Action == spec.ActionDelete:
@@ -39,6 +41,12 @@ func (m *message) addPlan(run *api.Run) {
 	plan := run.Plan
 	if plan == nil {
 		return
+	}
+	for _, obstacle := range run.Obstacles() {
+		m.addf("✗ %s", obstacle.Message)
+	}
+	if m.lines = append(m.lines, plan.Notes...); plan.NeedsApproval && run.Request.DryRun {
+		m.addf("Someone else has to approve this.")
 	}
 	if run.Request.DryRun || !run.Status.Finished() {
 		if plan.Disruption == spec.DisruptionReplaces {
@@ -98,16 +106,9 @@ func progress(run *api.Run) (lines []string) {
 	if run.Phase == spec.PhaseRollingBack {
 		return []string{"It is rolling back."}
 	}
-	current := slices.Index(run.Plan.Phases, run.Phase)
-	for i, phase := range run.Plan.Phases {
-		line := fmt.Sprintf("Step %d: %s", i+1, words.Step(*run.Plan, phase))
-		switch {
-		case i < current:
-			line += " ✓"
-		case i == current:
-			line += " ← now"
-		}
-		lines = append(lines, line)
+	marks := map[string]string{"done": " ✓", "current": " ← now", "stuck": " ← now"}
+	for i, stage := range words.Progress(*run) {
+		lines = append(lines, fmt.Sprintf("Step %d: %s%s", i+1, stage.Label, marks[stage.State]))
 	}
 	return lines
 }

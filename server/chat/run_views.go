@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"slices"
 
 	"poolkeeper/programs/spec"
 	"poolkeeper/stacks/api"
@@ -45,7 +46,7 @@ func runView(run *api.Run) message {
 		if run.Error.Code == api.RolledBack {
 			m.title = about("Rolled back", run)
 		}
-		m.lines = append(m.lines, explanation(run.Error)...)
+		m.lines = slices.Concat(m.lines, explanation(run.Error), words.Account(*run))
 		return m
 	case run.CanceledBy != "" && !run.Status.Finished():
 		m.addf("%s has canceled it, and it is stopping.", run.CanceledBy)

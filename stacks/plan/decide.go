@@ -79,8 +79,7 @@ func (d Decision) Refusal() error {
 	if len(d.Plan.Refusals) == 0 {
 		return nil
 	}
-	first := d.Plan.Refusals[0]
-	return &api.Error{Code: api.Code(first.Code), Message: first.Detail, Fields: first.Errors}
+	return api.ErrorOf(d.Plan.Refusals[0])
 }
 
 func (f Facts) checkPreconditions() error {

@@ -88,8 +88,10 @@ func (f Facts) checkReplacement(d Decision) *api.Error {
 
 func (f Facts) checkControlPlane(d Decision) *api.Error {
 	if field := d.Plan.ControlPlaneLoss; field != "" && !f.Run.Request.AllowControlPlaneLoss {
-		return api.Errorf(api.ConsentRequired, "this takes nodes away from the cluster's control plane (%s): "+
+		refusal := api.Errorf(api.ConsentRequired, "this takes nodes away from the cluster's control plane (%s): "+
 			"if it can spare them, ask again with allowControlPlaneLoss=true", field)
+		refusal.Fields.Addf(field, "this makes the nodes part of the control plane")
+		return refusal
 	}
 	return nil
 }

@@ -27,11 +27,15 @@ const (
 
 // Preview shows what applying the files would do.
 func (s *Session) Preview(ctx context.Context, files []string, options Options) error {
-	_, previews, err := s.plan(ctx, files, options)
+	documents, previews, err := s.plan(ctx, files, options)
 	if err != nil {
 		return err
 	}
-	return s.showPlans(previews, previews)
+	var obstacles error
+	for i, preview := range previews {
+		obstacles = errors.Join(obstacles, locate(documents[i], preview.Obstacles()))
+	}
+	return s.showPlans(previews, previews, obstacles)
 }
 
 // Apply previews every document and then applies exactly those plans, in order
@@ -40,7 +44,7 @@ func (s *Session) Apply(ctx context.Context, files []string, parallel int, optio
 	documents, previews, err := s.plan(ctx, files, options)
 	if err == nil {
 		_, _ = io.WriteString(s.Progress, plans(previews)) // as in Tellf
-		err = s.foresee(ctx, documents, previews)
+		err = s.checkApplicable(ctx, documents, previews)
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nnothing was applied", err)

@@ -13,6 +13,7 @@ import (
 	"poolkeeper/cmd/poolctl/internal/client"
 	"poolkeeper/cmd/poolctl/internal/render"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/words"
 )
 
 // start sends a request that answers with a run and, unless told not to, waits for that to succeed.
@@ -84,7 +85,11 @@ func outcome(run api.Run) string {
 	if run.Error != nil && run.Error.Code == api.RolledBack {
 		line += ", and rolled back"
 	}
-	return render.Line(line) + "\n"
+	text := render.Line(line) + "\n"
+	for _, line := range words.Account(run) {
+		text += "  " + render.Line(line) + "\n"
+	}
+	return text
 }
 
 // change starts one run and shows what came of it.
@@ -95,21 +100,27 @@ func (s *Session) change(ctx context.Context, request client.Request, options Op
 	case run.ID == "":
 		return err
 	case options.DryRun && err == nil:
-		return s.showPlans(run, []api.Run{run})
+		for _, obstacle := range run.Obstacles() {
+			err = errors.Join(err, reason(obstacle))
+		}
+		return s.showPlans(run, []api.Run{run}, err)
 	case run.Plan != nil && err == nil:
 		return s.show(run, render.Plan(run)+outcome(run))
 	}
 	return errors.Join(err, s.show(run, outcome(run)))
 }
 
-// showPlans ends a preview. value is its JSON.
-func (s *Session) showPlans(value any, previews []api.Run) error {
+// showPlans ends a preview. value is its JSON, and obstacles are why it could not be applied.
+func (s *Session) showPlans(value any, previews []api.Run, obstacles error) error {
 	text := plans(previews)
 	if s.Format == Markdown {
 		text = render.Markdown(previews)
 	}
-	if err := s.show(value, text); err != nil || !slices.ContainsFunc(previews, render.Pending) {
+	if err := s.show(value, text); err != nil {
 		return err
+	}
+	if obstacles != nil || !slices.ContainsFunc(previews, render.Pending) {
+		return obstacles
 	}
 	return ErrChangesPending
 }

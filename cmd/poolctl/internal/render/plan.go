@@ -56,10 +56,10 @@ func sandboxMark(sandbox bool) string {
 // Plan shows what a run would do.
 func Plan(run api.Run) string {
 	text := heading(run) + "\n"
-	if !Pending(run) {
+	if run.Plan == nil || StaysExpired(run) {
 		return text
 	}
-	for _, line := range details(*run.Plan) {
+	for _, line := range details(run) {
 		text += "  " + line + "\n"
 	}
 	return text
@@ -78,7 +78,7 @@ func Markdown(runs []api.Run) string {
 			continue
 		}
 		pending++
-		body, fence := strings.Join(details(*run.Plan), "\n"), "```"
+		body, fence := strings.Join(details(run), "\n"), "```"
 		for strings.Contains(body, fence) {
 			fence += "`"
 		}
@@ -87,7 +87,8 @@ func Markdown(runs []api.Run) string {
 	return fmt.Sprintf("### Node pools: %d to change, %d unchanged\n%s", pending, len(runs)-pending, sections.String())
 }
 
-func details(plan spec.Plan) (lines []string) {
+func details(run api.Run) (lines []string) {
+	plan := *run.Plan
 	if forgetting := words.Forgetting(plan); forgetting != "" {
 		lines = append(lines, "# "+forgetting)
 	}
@@ -105,6 +106,15 @@ func details(plan spec.Plan) (lines []string) {
 	}
 	if c := plan.Cost; c != nil && c.Change != 0 {
 		lines = append(lines, Line(fmt.Sprintf("# monthly cost: %.2f -> %.2f %s (%+.2f)", c.From, c.To, c.Currency, c.Change)))
+	}
+	for _, note := range plan.Notes {
+		lines = append(lines, "# "+Line(note))
+	}
+	if plan.NeedsApproval && run.Request.DryRun {
+		lines = append(lines, "# needs approval")
+	}
+	for _, obstacle := range run.Obstacles() {
+		lines = append(lines, "# refused: "+Line(obstacle.Message))
 	}
 	return lines
 }
