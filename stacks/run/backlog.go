@@ -35,4 +35,3 @@ func CheckBacklog(open []Open, r *Run) error {
 	}
 	return nil
 }
-

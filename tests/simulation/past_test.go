@@ -7,6 +7,7 @@ import (
 
 	"poolkeeper/programs/spec"
 	"poolkeeper/stacks/api"
+	"poolkeeper/stacks/run"
 )
 
 // past is what people have asked for and been told. The rules judge the service by this, and not by its own records.
@@ -20,7 +21,9 @@ type past struct {
 // request is a run, with what has been said about it.
 type request struct {
 	api.Run
-	approved, executing, open bool
+	approved, executing bool
+	// overtook says that the run started while a caller's request for the pool was awaiting approval.
+	overtook bool
 	// found are the sizes that the run may have read as the pool's.
 	found []int
 }
@@ -111,14 +114,17 @@ func (p *past) note(r api.Run) *request {
 	if p.requests[r.ID] == nil {
 		p.requests[r.ID] = &request{}
 	}
-	noted := p.requests[r.ID]
-	noted.Run, noted.open = r, !r.Status.Finished()
-	return noted
+	p.requests[r.ID].Run = r
+	return p.requests[r.ID]
 }
 
 // started returns nil if the process has been killed meanwhile.
 func (p *process) started(id string) *request {
 	view, err := p.service.Run(admin, id)
+	var queue run.Queue
+	if err == nil {
+		queue, err = p.db.Queue(cluster, view.Pool)
+	}
 	defer p.lock()()
 	if p.dead {
 		return nil
@@ -128,6 +134,11 @@ func (p *process) started(id string) *request {
 	}
 	r := p.note(*view)
 	r.executing = true
+	if len(r.Steps) == 0 {
+		r.overtook = slices.ContainsFunc(queue, func(other run.Open) bool {
+			return other.Status == api.RunAwaitingApproval && other.RequestedBy == operator.Name
+		})
+	}
 	p.checkTurns(r)
 	for _, g := range p.cloud.groups {
 		p.noteSize(g)

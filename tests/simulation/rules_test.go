@@ -59,6 +59,8 @@ func (w *world) checkDelete(r *request, g *group) {
 	case r.Request.Action != api.ActionDelete && r.Request.Replace == "":
 		w.violate("rule 1: %s was replaced by a %s that did not allow it", r.Pool, r.Request.Action)
 	case !r.byTimer():
+	case r.overtook:
+		w.violate("rule 1: %s expired while a request for it was waiting", r.Pool)
 	case a.exists && !a.ttl:
 		w.violate("rule 1: %s expired without a ttl", r.Pool)
 	case time.Now().Before(a.livesUntil):
