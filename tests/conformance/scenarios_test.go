@@ -11,7 +11,7 @@ import (
 
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	scenarios.Run(t, harness.RealProviders, harness.Real)
+	scenarios.Run(t, scenarios.All, harness.RealProviders, harness.Real)
 }
 
 func TestFields(t *testing.T) {

@@ -10,5 +10,10 @@ import (
 
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	scenarios.Run(t, harness.Providers, harness.SlowSandbox)
+	scenarios.Run(t, scenarios.Sample, harness.Providers, harness.SlowSandbox)
+}
+
+func TestScenariosOnTheOtherClouds(t *testing.T) {
+	t.Parallel()
+	scenarios.Run(t, scenarios.Rest, harness.Providers, harness.SlowSandbox)
 }

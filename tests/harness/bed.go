@@ -109,6 +109,9 @@ var traits = map[string]Traits{
 	"rancher2":  {Machine: "cattle-global-nt:nt-abc12", Replacing: "machineType: cattle-global-nt:nt-def34", Label: "rancher2: {labels: {team: ml}}"},
 }
 
+// TraitsOf returns a provider's traits.
+func TraitsOf(provider string) Traits { return traits[provider] }
+
 // Settings add YAML lines to a bed's config file.
 type Settings struct {
 	// Top goes at the top level, and Cluster, as flow-style entries, into the cluster.

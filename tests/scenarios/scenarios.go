@@ -3,6 +3,7 @@
 package scenarios
 
 import (
+	"slices"
 	"testing"
 
 	"poolkeeper/tests/harness"
@@ -12,13 +13,15 @@ type scenario struct {
 	name string
 	run  func(*testing.T, *harness.Bed)
 	// applies is nil for a scenario that fits every provider.
-	applies func(*harness.Bed) bool
+	applies func(provider string) bool
 }
 
-func autoscales(b *harness.Bed) bool { return b.Autoscales }
+func autoscales(provider string) bool { return harness.TraitsOf(provider).Autoscales }
 
-func on(provider string) func(*harness.Bed) bool {
-	return func(b *harness.Bed) bool { return b.Provider == provider }
+func upgrades(provider string) bool { return harness.TraitsOf(provider).Upgrades }
+
+func on(only string) func(string) bool {
+	return func(provider string) bool { return provider == only }
 }
 
 var table = []scenario{
@@ -43,21 +46,47 @@ var table = []scenario{
 	{"a resize that runs out of stock", resizeOutOfStock, nil},
 	{"a create that runs out of stock", createOutOfStock, nil},
 	{"a pool that breaks", brokenOutside, nil},
-	{"a cluster that is upgrading", upgradingCluster, func(b *harness.Bed) bool { return b.Upgrades }},
+	{"a cluster that is upgrading", upgradingCluster, upgrades},
 	{"rolling back a failed replacement", rollbackOfFailedReplacement, nil},
 	{"bounds per zone", boundsPerZone, on("gcp")},
 	{"an owned placement group", ownedPlacementGroup, on("scaleway")},
 }
 
-// Run runs each scenario that applies, for each provider. A provider's scenarios
-// share one service, and each leaves the cloud as it found it.
-func Run(t *testing.T, providers []string, start harness.Maker) {
+// Part is a share of the pairs of a scenario and a provider that it applies to.
+type Part int
+
+const (
+	// Sample has each scenario once, and takes the providers in turn.
+	Sample Part = 1 << iota
+	// Rest has every other pair.
+	Rest
+	// All has both.
+	All = Sample | Rest
+)
+
+// has reports whether the part pairs the table's ith scenario with one of the providers.
+func (p Part) has(i int, provider string, providers []string) bool {
+	if applies := table[i].applies; applies != nil {
+		providers = slices.DeleteFunc(slices.Clone(providers), func(other string) bool { return !applies(other) })
+	}
+	switch turn := slices.Index(providers, provider); {
+	case turn < 0:
+		return false
+	case turn == i%len(providers):
+		return p&Sample != 0
+	default:
+		return p&Rest != 0
+	}
+}
+
+// Run runs a part of the table. A provider's scenarios share one service, and each leaves the cloud as it found it.
+func Run(t *testing.T, part Part, providers []string, start harness.Maker) {
 	for _, provider := range providers {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
 			shared := start(t, provider, harness.Settings{})
-			for _, s := range table {
-				if s.applies != nil && !s.applies(shared) {
+			for i, s := range table {
+				if !part.has(i, provider, providers) {
 					continue
 				}
 				t.Run(s.name, func(t *testing.T) {
