@@ -41,6 +41,9 @@ var build = sync.OnceValue(func() error {
 // Binary returns the path of one of the programs in cmd/, freshly built.
 func Binary(tb testing.TB, name string) string {
 	tb.Helper()
+	if name == "poolkeeper" && raceBinary() != "" {
+		return raceBinary()
+	}
 	Check(tb, build())
 	return filepath.Join(Root(), "bin", name)
 }
@@ -90,6 +93,7 @@ func NewLoneService(tb testing.TB, config string, args ...string) *Service {
 		if s.cmd != nil {
 			s.Kill()
 			s.killChildren()
+			s.checkRaces()
 		}
 		if tb.Failed() {
 			tb.Logf("the service's output:\n%s", s.Output())
