@@ -2,9 +2,13 @@
 export CGO_ENABLED := 0
 
 # Most tests wait for a cloud or a timer, so more run at once than a small machine has cores.
-GO_TEST := go test -count=1 -parallel 4
+# Vetting is left to lint, which would otherwise analyse every dependency a second time.
+GO_TEST := go test -count=1 -parallel 4 -vet=off
+# The sandbox is light enough for more still. Linking is cheaper with less garbage collection.
+SANDBOX_TEST := GOGC=400 $(GO_TEST) -parallel 8
 RUN_FLAGS ?=
 BENCH ?= .
+HISTORIES ?= 1000000
 PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -13,7 +17,30 @@ DESCRIBED := $(shell if test -e .git; then git describe --tags --always --dirty;
 VERSION ?= $(or $(firstword $(DESCRIBED)),unknown)
 GO_BUILD := go build -ldflags='-s -w -X poolkeeper/cmd/internal/version.stamped=$(VERSION)'
 
-.PHONY: help build install dist run smoke test test-integration conformance chaos soak bench lint docs providers clean
+# What test leaves to test-slow: repeats on further clouds, the longest property tests, and the slow faults.
+REPEATS := TestScenariosOnTheOtherClouds
+SLOW := $(REPEATS) TestFieldsOnTheSandbox TestSpecsSurviveTheRoundTrip TestScalingLeavesDriftAlone \
+	TestKills/sandbox/(upcloud|gcp|openstack|rancher2) TestSoak TestStoppingRuns TestDoubtfulAnswers TestState \
+	TestRestoringAStaleBackup TestFullDisk TestTwoGenerations TestKeepAlive \
+	TestNoWaitIsEndless TestPassingErrorsAreWaitedOut TestAStalledConnectionIsClosed
+
+# The race detector watches our code and the standard library. Other modules, and the key derivation, are compiled
+# the quickest way. Their atomics have to stay calls, or it would miss the order that they give.
+UNWATCHED := -race=false -N -l -dwarf=false -d=ssa/intrinsics/off
+RACE := -race -gcflags='all=$(UNWATCHED)' -gcflags=std= -gcflags=poolkeeper/...= \
+	-gcflags='crypto/internal/fips140/...=$(UNWATCHED)'
+# Unwatched code would call allocators that do not tell the detector, which then takes reused memory for a race.
+RACE_ENV := CGO_ENABLED=1 GOEXPERIMENT=nosizespecializedmalloc
+# The end-to-end tests in which the most happens at once.
+CONCURRENT := TestARaceCannotExceedAQuota TestChangesQueueInOrderWithinLimits TestFollowingAndListingRuns \
+	TestPreviewsHoldUpNoChange TestSlotsGoRoundTeams TestAPreviewBesideThePoolsOwnCreate TestAStreamEndsWithItsToken \
+	TestWebhooks TestChatSocketMode TestAnExtensionStopsAnExpiryThatIsQueued TestDrainsOnTheFake
+
+# any_of joins a list of tests into one pattern.
+any_of = '$(subst $() ,|,$(patsubst %,^%$$,$1))'
+
+.PHONY: help build install dist run smoke test test-slow test-race test-integration conformance
+.PHONY: simulate chaos soak bench lint docs providers clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-18s %s\n", $$1, $$2}' Makefile
@@ -41,7 +68,15 @@ run: build ## Serve the sandbox on 127.0.0.1:8080
 	@exec bin/poolkeeper serve --sandbox $(RUN_FLAGS)
 
 test: build ## Unit and end-to-end tests, on the sandbox
-	$(GO_TEST) -timeout 20m ./...
+	$(SANDBOX_TEST) -timeout 20m ./... -skip $(call any_of,$(SLOW))
+
+test-slow: build ## The rest of them: every cloud, every field, and the slow faults
+	$(SANDBOX_TEST) -timeout 20m ./... -run $(call any_of,$(SLOW))
+
+test-race: build ## The race detector, on the core and on the service under concurrent requests; needs a C compiler
+	$(RACE_ENV) $(GO_BUILD) $(RACE) -o bin/race/ ./cmd/poolkeeper
+	$(RACE_ENV) $(GO_TEST) $(RACE) -short ./stacks/... $(wildcard ./tests/simulation)
+	POOLKEEPER_TEST_RACE_BINARY='$(CURDIR)/bin/race/poolkeeper' $(GO_TEST) ./tests/e2e -run $(call any_of,$(CONCURRENT))
 
 smoke: build ## Create, resize and delete one real pool: CONFIG=FILE CLUSTER=NAME SPEC=FILE
 	$(if $(and $(CONFIG),$(CLUSTER),$(SPEC)),,$(error usage: make smoke CONFIG=FILE CLUSTER=NAME SPEC=FILE [PLUGIN_DIR=DIR]))
@@ -56,7 +91,10 @@ conformance: build providers ## The same scenarios and more, on upstream's provi
 
 test-integration: build providers ## With Chromium, PostgreSQL and Kubernetes, as .ci/run installs them, and installed from a clone
 	$(GO_TEST) -timeout 20m -tags integration ./stacks/store ./tests/integration
-	POOLKEEPER_TEST_POSTGRES=1 $(GO_TEST) -timeout 15m ./tests/e2e
+	POOLKEEPER_TEST_POSTGRES=1 $(SANDBOX_TEST) -timeout 15m ./tests/e2e -skip $(call any_of,$(REPEATS))
+
+simulate: ## A million random histories against the core's seven rules
+	go test -count=1 -timeout 0 ./tests/simulation -run TestHistories -histories $(HISTORIES)
 
 chaos: build providers ## Kill the service, a worker or a plugin 500 times
 	$(GO_TEST) -v -timeout 3h -tags conformance ./tests/faults -run TestKills -kills 500
