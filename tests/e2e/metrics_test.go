@@ -43,7 +43,7 @@ func TestMetrics(t *testing.T) {
 		`poolkeeper_queue_wait_seconds_count{cluster="scaleway"}`:                                  6,
 		`poolkeeper_open_runs{cluster="scaleway",status="running",team="default"}`:                 1,
 		`poolkeeper_open_runs{cluster="scaleway",status="queued",team="ml"}`:                       1,
-		`poolkeeper_pool_status{cluster="scaleway",pool="refused",status="failed",team="default"}`: 1,
+		`poolkeeper_pool_status{cluster="scaleway",pool="refused",status="missing",team="default"}`: 1,
 		"poolkeeper_pool_desired_nodes" + web:                                                      2,
 		"poolkeeper_pool_nodes" + web:                                                              5,
 		"poolkeeper_pool_drifted_fields" + web:                                                     1,

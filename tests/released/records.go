@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,13 +15,15 @@ import (
 // Resumed are the pools whose runs were killed. Those go on as soon as the service starts.
 var Resumed = []string{"half-made", "unsent", "remade"}
 
+var addedToPlans = regexp.MustCompile(`,"needsApproval":\w+`)
+
 // CheckRecords compares each answer of the release with today's, which may only say more.
 func (f *Fixture) CheckRecords() {
 	f.TB.Helper()
 	for _, path := range slices.Sorted(maps.Keys(f.Answers)) {
 		then, now := f.Answers[path], f.Get(path).Expect(200).Text
 		if strings.HasSuffix(path, "/log") || strings.HasSuffix(path, "/events") {
-			if !strings.HasPrefix(now, then) {
+			if now = addedToPlans.ReplaceAllString(now, ""); !strings.HasPrefix(now, then) {
 				f.TB.Errorf("%s: got\n%s\nwant it to begin with\n%s", path, now, then)
 			}
 			continue
@@ -34,7 +37,7 @@ func (f *Fixture) CheckRecords() {
 	}
 
 	unborn := f.Bed("rancher2").Pool("unborn")
-	if unborn.Status != api.PoolFailed && unborn.Status != api.PoolMissing || unborn.Error == nil {
+	if unborn.Status != api.PoolMissing || unborn.Error == nil {
 		f.TB.Errorf("a failed create left its pool %s with the error %v", unborn.Status, unborn.Error)
 	}
 	f.Holder("ci").Get("/v1/pools").Expect(200)

@@ -105,7 +105,7 @@ func refusedCreate(t *testing.T, b *Bed) {
 		Equal(t, "the sentence "+problem.Detail+" has "+noise, strings.Contains(problem.Detail, noise), false)
 	}
 	Equal(t, "the log has the cause", strings.Contains(b.Get(problem.Run.Log).Text, "no capacity in this zone"), true)
-	Equal(t, "status", b.Pool("web").Status, api.PoolFailed)
+	Equal(t, "status", b.Pool("web").Status, api.PoolMissing)
 
 	b.Fail(Fault{})
 	b.Put("web", b.Spec(2))
