@@ -11,13 +11,15 @@ import (
 
 // maskFor hides nothing from an admin of the team, except in chat, where a channel may be reading.
 func (s *Service) maskFor(caller access.Caller, cluster, team string) mask.Mask {
-	if caller.Has(access.Admin, team, cluster) && !isChat(caller.Door) {
+	if caller.Has(access.Admin, team, cluster) && !isChat(caller.Interface) {
 		return mask.Mask{}
 	}
 	return mask.Of(s.Config().Clusters[cluster])
 }
 
-func isChat(door string) bool { return door == config.SlackDoor || door == config.MattermostDoor }
+func isChat(door string) bool {
+	return door == config.SlackInterface || door == config.MattermostInterface
+}
 
 func (s *Service) showPool(caller access.Caller, p *pool.Pool) api.Pool {
 	return s.maskFor(caller, p.Cluster, p.Team).Pool(p.View())

@@ -82,7 +82,7 @@ func checkNotFrozen(tx *store.Tx, r *run.Run) error {
 
 // cancelWaiting drops the runs that a token has asked for and that have not started. In chat, its name is a person's.
 func (s *Service) cancelWaiting(tx *store.Tx, token string, by access.Caller) error {
-	return s.cancelIf(tx, by.Name, func(r *run.Run) bool { return r.RequestedBy == token && !isChat(r.Door) })
+	return s.cancelIf(tx, by.Name, func(r *run.Run) bool { return r.RequestedBy == token && !isChat(r.Interface) })
 }
 
 // cancelIf drops the waiting runs that match.

@@ -199,7 +199,7 @@ func (s *Service) authorize(q store.Queries, caller access.Caller, r *run.Run) (
 		}
 		f.Pool = pool.New(f.Cluster, r.Pool, r.Team, f.Now)
 	}
-	r.RequestedBy, r.Door = caller.Name, caller.Door
+	r.RequestedBy, r.Interface = caller.Name, caller.Interface
 	r.ByAdmin, r.ByViewer = caller.Has(access.Admin, r.Team, r.Cluster), !caller.Has(access.Operator, r.Team, r.Cluster)
 	return f, auth.Require(caller, role, r.Team, r.Cluster)
 }

@@ -146,7 +146,7 @@ func (f serveFlags) source(self string) config.Source {
 	source := config.Source{Path: f.config, Lookup: os.LookupEnv, Sandbox: map[string]config.Cluster{}}
 	if f.sandbox {
 		for _, c := range sandbox.Clusters(f.data.Sandbox()) {
-			c.Env["GOGC"] = "off" // It lives for one run, and starts a third faster.
+			c.Env["GOGC"] = "400" // It starts faster, and holds little.
 			source.Sandbox[c.Provider] = config.Cluster{
 				Provider: c.Provider, ID: c.ID, Zones: c.Zones, Env: c.Env, Autoscaler: true,
 				SandboxPlugin: []string{self, sandboxPluginCommand},

@@ -40,7 +40,7 @@ var errReplayed = api.Errorf(api.Conflict, "this request has been received befor
 
 // converse answers a request without waiting for any run. A replay gets no answer.
 func (b *Bots) converse(ctx context.Context, r request) *answer {
-	caller, known := b.service.Config().Chat.Caller(r.Door, r.User)
+	caller, known := b.service.Config().Chat.Caller(r.Interface, r.User)
 	refuse := func(err error) *answer { return &answer{message: refusal(b.service.Explain(err))} }
 	if err := b.service.Auth.Throttle(caller); err != nil {
 		return refuse(err)
@@ -50,11 +50,11 @@ func (b *Bots) converse(ctx context.Context, r request) *answer {
 	case err != nil:
 		return refuse(err)
 	case !isNew:
-		b.log.Warn("chat request refused", "door", r.Door, "error", b.service.Auth.Refuse(ctx, caller, signIn, errReplayed))
+		b.log.Warn("chat request refused", "door", r.Interface, "error", b.service.Auth.Refuse(ctx, caller, signIn, errReplayed))
 		return nil
 	case !known:
 		return refuse(b.service.Auth.Refuse(ctx, caller, signIn, api.Errorf(api.Unauthenticated,
-			"poolkeeper does not know you: ask its operator to add your %s ID, %.40s, under chat.people", r.Door, r.User)))
+			"poolkeeper does not know you: ask its operator to add your %s ID, %.40s, under chat.people", r.Interface, r.User)))
 	}
 	if err := b.service.CheckChatCaller(caller); err != nil {
 		return refuse(b.service.Auth.Refuse(ctx, caller, signIn, err))

@@ -30,9 +30,9 @@ type route func(context.Context) error
 // routes lists the ways to reach someone, best first, under the config in force.
 func (b *Bots) routes(to store.ChatOrigin, m message) []route {
 	switch c := b.service.Config(); {
-	case to.Door == config.SlackDoor && c.Chat.Slack != nil:
+	case to.Interface == config.SlackInterface && c.Chat.Slack != nil:
 		return b.slackRoutes(c.Chat.Slack, to, m)
-	case to.Door == config.MattermostDoor && c.Chat.Mattermost != nil:
+	case to.Interface == config.MattermostInterface && c.Chat.Mattermost != nil:
 		return mattermost{c.Chat.Mattermost, c.PublicURL, b.client}.routes(to, m)
 	}
 	return nil
@@ -57,10 +57,10 @@ func (b *Bots) deliver(ctx context.Context, to store.ChatOrigin, m message, pati
 		}
 		return struct{}{}, failures
 	}, backoff.WithMaxElapsedTime(patience), backoff.WithNotify(func(err error, wait time.Duration) {
-		b.log.Warn("chat message delayed", "door", to.Door, "error", err, "retryIn", wait)
+		b.log.Warn("chat message delayed", "door", to.Interface, "error", err, "retryIn", wait)
 	}))
 	if err != nil && ctx.Err() == nil {
-		b.log.Error("chat message not delivered", "door", to.Door, "channel", to.Channel, "title", m.title, "error", err)
+		b.log.Error("chat message not delivered", "door", to.Interface, "channel", to.Channel, "title", m.title, "error", err)
 	}
 	return err == nil
 }

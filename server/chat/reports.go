@@ -52,7 +52,7 @@ func (b *Bots) report(ctx context.Context, report store.ChatReport) {
 				return
 			}
 		case b.service.Explain(err).Code == api.NotFound:
-			b.log.Warn("chat result dropped: whoever asked may no longer see the run", "door", report.Door, "run", report.Run)
+			b.log.Warn("chat result dropped: whoever asked may no longer see the run", "door", report.Interface, "run", report.Run)
 		default:
 			sleep(ctx, reportPause) // Explain has logged it.
 			continue
@@ -71,7 +71,7 @@ func (b *Bots) report(ctx context.Context, report store.ChatReport) {
 }
 
 func (b *Bots) awaitNews(ctx context.Context, report store.ChatReport) (*api.Run, message, error) {
-	caller, _ := b.service.Config().Chat.Caller(report.Door, report.User)
+	caller, _ := b.service.Config().Chat.Caller(report.Interface, report.User)
 	run, err := b.service.Wait(ctx, caller, report.Run, func(run *api.Run) bool {
 		return run.Status.Finished() || run.Status == api.RunAwaitingApproval && !report.AskedApproval ||
 			run.Pause != nil && run.Pause.At.After(report.ToldPause)
@@ -80,7 +80,7 @@ func (b *Bots) awaitNews(ctx context.Context, report store.ChatReport) (*api.Run
 		return nil, message{}, err
 	}
 	// The person may have lost their rights while the run went on.
-	caller, _ = b.service.Config().Chat.Caller(report.Door, report.User)
+	caller, _ = b.service.Config().Chat.Caller(report.Interface, report.User)
 	if _, err := b.service.Run(caller, run.ID); err != nil {
 		return nil, message{}, err
 	}

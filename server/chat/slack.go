@@ -37,9 +37,9 @@ func (b *Bots) signedBySlack(next bodyHandler) bodyHandler {
 		}
 		switch {
 		case errors.Is(err, slack.ErrExpiredTimestamp):
-			b.unverified(w, config.SlackDoor, "the request's timestamp is more than 5 minutes from this clock")
+			b.unverified(w, config.SlackInterface, "the request's timestamp is more than 5 minutes from this clock")
 		case err != nil:
-			b.unverified(w, config.SlackDoor, "the request's signature does not match chat.slack.signingSecret")
+			b.unverified(w, config.SlackInterface, "the request's signature does not match chat.slack.signingSecret")
 		default:
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			next(w, r, body)
@@ -71,7 +71,7 @@ func (b *Bots) slackClick(w http.ResponseWriter, r *http.Request, body []byte) {
 }
 
 func slackCommandRequest(c slack.SlashCommand, raw []byte) request {
-	origin := store.ChatOrigin{Door: config.SlackDoor, User: c.UserID, Channel: c.ChannelID, ReplyURL: c.ResponseURL}
+	origin := store.ChatOrigin{Interface: config.SlackInterface, User: c.UserID, Channel: c.ChannelID, ReplyURL: c.ResponseURL}
 	return request{ChatOrigin: origin, raw: raw, text: c.Text}
 }
 
@@ -80,7 +80,7 @@ func slackClickRequest(c slack.InteractionCallback, raw []byte) (request, bool) 
 	if c.Type != slack.InteractionTypeBlockActions || len(actions) != 1 {
 		return request{}, false
 	}
-	origin := store.ChatOrigin{Door: config.SlackDoor, User: c.User.ID, Channel: c.Channel.ID, ReplyURL: c.ResponseURL}
+	origin := store.ChatOrigin{Interface: config.SlackInterface, User: c.User.ID, Channel: c.Channel.ID, ReplyURL: c.ResponseURL}
 	return request{ChatOrigin: origin, raw: raw, click: &click{action(actions[0].ActionID), actions[0].Value}}, true
 }
 

@@ -53,7 +53,7 @@ func (c claims) isProposal() bool {
 }
 
 func (c claims) caller(rule config.Pipeline) access.Caller {
-	caller := access.Caller{Name: namePrefix + rule.Name, Grants: slices.Clone(rule.Grants), Door: door}
+	caller := access.Caller{Name: namePrefix + rule.Name, Grants: slices.Clone(rule.Grants), Interface: door}
 	if c.isProposal() {
 		// Under the same name, it could cancel the runs of the rule's other jobs.
 		caller.Name += ":pull-request"

@@ -63,7 +63,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, token Token) (access.C
 		caller.Recheck = func() error { return a.checkStands(rules[i]) }
 		return caller, a.service.Auth.Throttle(caller)
 	}
-	stranger := access.Caller{Name: unmatched, Door: door}
+	stranger := access.Caller{Name: unmatched, Interface: door}
 	if err := a.service.Auth.Throttle(stranger); err != nil {
 		return access.Caller{}, err
 	}

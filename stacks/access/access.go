@@ -29,8 +29,8 @@ type Caller struct {
 	// Name is unique to the caller, and is how approvals tell two apart.
 	Name   string  `json:"name"`
 	Grants []Grant `json:"grants" nullable:"false"`
-	// Door is how the request came in, for the audit log: rest, web, slack and so on.
-	Door string `json:"-"`
+	// Interface is how the request came in, for the audit log: rest, web, slack and so on.
+	Interface string `json:"-"`
 	// Recheck, if set, fails once the caller's credential has ended. Requests that last call it.
 	Recheck func() error `json:"-"`
 }
@@ -40,7 +40,7 @@ const System = "poolkeeper"
 
 // Root returns a caller that may do everything.
 func Root(name, door string) Caller {
-	return Caller{Name: name, Door: door, Grants: []Grant{{Admin, Any, Any}}}
+	return Caller{Name: name, Interface: door, Grants: []Grant{{Admin, Any, Any}}}
 }
 
 // Has reports whether the caller holds a role over a team's pools on a cluster.

@@ -85,14 +85,14 @@ type TokenEdit struct {
 
 // AuditEntry records who asked for what, and the answer.
 type AuditEntry struct {
-	At      time.Time `json:"at"`
-	Caller  string    `json:"caller"`
-	Door    string    `json:"door"`
-	Action  string    `json:"action"`
-	Cluster string    `json:"cluster,omitempty"`
-	Pool    string    `json:"pool,omitempty"`
-	Run     string    `json:"run,omitempty"`
-	Detail  string    `json:"detail,omitempty" doc:"What was asked, shortened."`
-	Refusal *Error    `json:"refusal,omitempty" doc:"Absent if the request was accepted."`
-	Omitted int       `json:"omitted,omitempty" doc:"How many entries with this caller, action and outcome were left out since the last one."`
+	At        time.Time `json:"at"`
+	Caller    string    `json:"caller"`
+	Interface string    `json:"door"`
+	Action    string    `json:"action"`
+	Cluster   string    `json:"cluster,omitempty"`
+	Pool      string    `json:"pool,omitempty"`
+	Run       string    `json:"run,omitempty"`
+	Detail    string    `json:"detail,omitempty" doc:"What was asked, shortened."`
+	Refusal   *Error    `json:"refusal,omitempty" doc:"Absent if the request was accepted."`
+	Omitted   int       `json:"omitted,omitempty" doc:"How many entries with this caller, action and outcome were left out since the last one."`
 }

@@ -20,7 +20,7 @@ type Run struct {
 	Sandbox     bool       `json:"sandbox,omitempty" doc:"The run is in the sandbox, not in a real cloud."`
 	Request     Request    `json:"request"`
 	RequestedBy string     `json:"requestedBy"`
-	Door        string     `json:"door" doc:"How the request came in."`
+	Interface   string     `json:"door" doc:"How the request came in."`
 	BlockedBy   string     `json:"blockedBy,omitempty" doc:"The run that this queued run waits for."`
 	WaitingFor  string     `json:"waitingFor,omitempty" doc:"What a running run is waiting for in the cloud or in Kubernetes."`
 	Plan        *spec.Plan `json:"plan,omitempty"`

@@ -84,7 +84,7 @@ func (a *Auth) Refuse(ctx context.Context, caller access.Caller, entry api.Audit
 }
 
 func (a *Auth) stamp(caller access.Caller, entry api.AuditEntry) api.AuditEntry {
-	entry.At, entry.Caller, entry.Door = a.Now(), words.Printable(caller.Name), caller.Door
+	entry.At, entry.Caller, entry.Interface = a.Now(), words.Printable(caller.Name), caller.Interface
 	// A refused request may hold anything.
 	entry.Cluster, entry.Pool, entry.Run = words.Shorten(entry.Cluster, 64), words.Shorten(entry.Pool, 64), words.Shorten(entry.Run, 64)
 	entry.Detail = words.Shorten(entry.Detail, 2000)

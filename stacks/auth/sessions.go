@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	webDoor = "web"
+	webInterface = "web"
 	// personPrefix keeps people apart from tokens, whose names have no colon.
 	personPrefix = "oidc:"
 )
@@ -37,7 +37,7 @@ type Session struct {
 
 // SignInWithToken starts a session that acts as a token, and ends with it.
 func (a *Auth) SignInWithToken(ctx context.Context, token string) (Session, error) {
-	if _, err := a.Authenticate(ctx, token, webDoor); err != nil {
+	if _, err := a.Authenticate(ctx, token, webInterface); err != nil {
 		return Session{}, err
 	}
 	if hashToken(token) == a.adminHash {
@@ -95,7 +95,7 @@ func (a *Auth) ResumeSession(secret string) (Session, error) {
 
 // derive works out who a session stands for, from today's tokens and config.
 func (a *Auth) derive(secret string, record store.Session) (Session, error) {
-	session := Session{Door: webDoor, Secret: secret, ExpiresAt: record.ExpiresAt}
+	session := Session{Interface: webInterface, Secret: secret, ExpiresAt: record.ExpiresAt}
 	switch person, oidc := record.Person, a.Config().OIDC(); {
 	case person != nil && oidc != nil && oidc.Issuer == person.Issuer:
 		session.Name, session.DisplayName = personPrefix+person.ID, person.DisplayName
@@ -103,7 +103,7 @@ func (a *Auth) derive(secret string, record store.Session) (Session, error) {
 			session.Grants = slices.Concat(session.Grants, oidc.Groups[group])
 		}
 	case record.AdminSeal == a.adminSeal(secret):
-		session.Caller = access.Root(adminName, webDoor)
+		session.Caller = access.Root(adminName, webInterface)
 	default:
 		token, err := a.DB.TokenByHash(record.TokenHash)
 		if token == nil || a.checkUsable(token) != nil {

@@ -44,7 +44,7 @@ func (a *Auth) Authenticate(ctx context.Context, secret, door string) (access.Ca
 	if token == nil {
 		return access.Caller{}, api.Errorf(api.Unauthenticated, "send a valid token as Authorization: Bearer")
 	}
-	caller := access.Caller{Name: token.Name, Grants: token.Grants, Door: door, Recheck: a.recheck(hash)}
+	caller := access.Caller{Name: token.Name, Grants: token.Grants, Interface: door, Recheck: a.recheck(hash)}
 	if err := a.Throttle(caller); err != nil {
 		return access.Caller{}, err
 	}

@@ -14,8 +14,8 @@ import (
 
 // The chat platforms, as the audit log names them.
 const (
-	SlackDoor      = "slack"
-	MattermostDoor = "mattermost"
+	SlackInterface      = "slack"
+	MattermostInterface = "mattermost"
 )
 
 // Chat connects the /pool command.
@@ -51,7 +51,7 @@ type Person struct {
 }
 
 func (p Person) account(platform string) string {
-	if platform == SlackDoor {
+	if platform == SlackInterface {
 		return p.Slack
 	}
 	return p.Mattermost
@@ -61,10 +61,10 @@ func (p Person) account(platform string) string {
 func (c Chat) Caller(platform, account string) (caller access.Caller, known bool) {
 	for name, person := range c.People {
 		if account != "" && person.account(platform) == account {
-			return access.Caller{Name: name, Grants: person.Grants, Door: platform}, true
+			return access.Caller{Name: name, Grants: person.Grants, Interface: platform}, true
 		}
 	}
-	return access.Caller{Name: platform + ":" + account, Door: platform}, false
+	return access.Caller{Name: platform + ":" + account, Interface: platform}, false
 }
 
 func (s Source) completeChat(c *Config) (problems schema.Problems) {
@@ -121,7 +121,7 @@ func (c *Config) checkChatPeople() (problems schema.Problems) {
 		if person.Slack == "" && person.Mattermost == "" {
 			problems.Addf(at, "give the person's ID under slack, mattermost or both")
 		}
-		for _, platform := range []string{SlackDoor, MattermostDoor} {
+		for _, platform := range []string{SlackInterface, MattermostInterface} {
 			account := person.account(platform)
 			if owner, taken := owners[account]; taken && account != "" {
 				problems.Addf(at+"."+platform, "%s has the same ID", owner)

@@ -26,11 +26,16 @@ func (s *Session) recycle() {
 	if reusable {
 		s.workers().put("", s.worker)
 	}
+	// The sandbox's plugin keeps nothing from a run, and costs more to start than the run does.
+	keepsPlugin := s.PluginCommand != nil && s.plugin != nil && !s.mustKill && !s.Background
+	if keepsPlugin {
+		e.plugins.put(s.launch.key(), s.plugin)
+	}
 	e.recycling.Go(func() {
-		if s.plugin != nil {
+		if s.plugin != nil && !keepsPlugin {
 			e.report(s.plugin.Stop())
 		}
-		if s.port != 0 && !s.Background && !e.plugins.has(s.launch.key()) {
+		if s.port != 0 && !s.Background && !keepsPlugin && !e.plugins.has(s.launch.key()) {
 			if spare, err := e.startPlugin(s.launch); err == nil { // the next run reports a failure
 				e.plugins.put(s.launch.key(), spare)
 			}

@@ -15,11 +15,11 @@ import (
 // IDs are the cloud's IDs of a pool's parts.
 type IDs = map[cloud.Part]string
 
-// read returns the stack without the resources of generation s.Beside, and their URNs.
+// read returns the stack without the resources of generation s.excluded, and their URNs.
 func (s *Session) read() (checkpoint *localbackend.Checkpoint, excluded []string, err error) {
 	if checkpoint, err = localbackend.Parse(s.Stack, s.checkpoint); checkpoint != nil {
 		checkpoint.Resources = slices.DeleteFunc(checkpoint.Resources, func(r localbackend.Resource) bool {
-			beside := r.Name == cloud.ResourceName(cloud.PartOf(r.Name), s.Beside)
+			beside := r.Name == cloud.ResourceName(cloud.PartOf(r.Name), s.excluded)
 			if beside {
 				excluded = append(excluded, r.URN)
 			}

@@ -51,7 +51,7 @@ func (e *Engine) launchFor(ctx context.Context, target Target, plugin cloud.Plug
 	return l, nil
 }
 
-// pluginProcess is a provider plugin that serves one run.
+// pluginProcess is a provider plugin that serves one run or, if it is the sandbox's, one after another.
 type pluginProcess struct {
 	*child.Process
 	// announced is closed once firstLine, which should be a port, has been read.

@@ -34,8 +34,8 @@ type Target struct {
 // Crashed, or a canceled context, it can only be closed.
 type Session struct {
 	Target
-	// Beside is the generation that shares the stack during a surge. Operations neither see nor touch it.
-	Beside int
+	// excluded is the generation that shares the stack during a surge. Operations neither see nor touch it.
+	excluded int
 
 	engine   *Engine
 	provider *programs.Provider
@@ -113,3 +113,6 @@ func (s *Session) workers() *processCache[*workerProcess] {
 	}
 	return &s.engine.workers
 }
+
+// Exclude keeps later operations from seeing or touching the generation that shares the stack during a surge.
+func (s *Session) Exclude(generation int) { s.excluded = generation }

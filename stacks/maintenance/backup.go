@@ -87,7 +87,7 @@ func freezeAll(tx *store.Tx, c *config.Config) error {
 			return err
 		}
 	}
-	return tx.AddAudit(api.AuditEntry{At: now, Caller: Restorer.Name, Door: Restorer.Door, Action: "restore"})
+	return tx.AddAudit(api.AuditEntry{At: now, Caller: Restorer.Name, Interface: Restorer.Interface, Action: "restore"})
 }
 
 func holdTimers(tx *store.Tx) error {

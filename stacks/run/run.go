@@ -20,7 +20,7 @@ type Run struct {
 	Request api.Request `json:"request"`
 
 	RequestedBy string `json:"requestedBy"`
-	Door        string `json:"door"`
+	Interface   string `json:"door"`
 	// ByAdmin says that the requester could set admin-only fields, and ByViewer that they could only preview.
 	ByAdmin  bool `json:"byAdmin,omitempty"`
 	ByViewer bool `json:"byViewer,omitempty"`
@@ -70,7 +70,7 @@ func (r *Run) Begun() bool { return r.Work != nil }
 func (r *Run) View() api.Run {
 	return api.Run{
 		ID: r.ID, Kind: r.Kind(), Status: r.Status, Phase: r.Phase, Cluster: r.Cluster, Pool: r.Pool, Team: r.Team,
-		Sandbox: r.Sandbox, Request: r.Request, RequestedBy: r.RequestedBy, Door: r.Door, BlockedBy: r.BlockedBy,
+		Sandbox: r.Sandbox, Request: r.Request, RequestedBy: r.RequestedBy, Interface: r.Interface, BlockedBy: r.BlockedBy,
 		WaitingFor: r.WaitingFor, Plan: r.Plan, Spec: r.Spec, Steps: r.Work.view(), Approval: r.Approval, Pause: r.Pause,
 		CanceledBy: r.CanceledBy, Outputs: r.Outputs, Error: r.Error, Log: "/v1/runs/" + r.ID + "/log",
 		CreatedAt: r.CreatedAt, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,

@@ -66,7 +66,7 @@ func checkPromises(t *testing.T, open []run.Open, blockers map[string]string) {
 		if r.DryRun {
 			full = running["previews=true"] == limits.Previews
 		}
-		blocker := slices.IndexFunc(open, func(r run.Open) bool { return r.ID == blockers[r.ID] })
+		blocker := slices.IndexFunc(open, func(other run.Open) bool { return other.ID == blockers[r.ID] })
 		switch {
 		case r.Status == api.RunRunning && behind:
 			t.Fatalf("run %s overtook another on its pool: %v", r.ID, open)

@@ -96,7 +96,7 @@ func (t *Timers) claim(tx *store.Tx, clusterName, name string) (*run.Run, error)
 		return nil, err
 	}
 	return nil, tx.AddAudit(api.AuditEntry{
-		At: facts.Now, Caller: access.System, Door: string(pool.Expiry), Action: "warn of expiry",
+		At: facts.Now, Caller: access.System, Interface: string(pool.Expiry), Action: "warn of expiry",
 		Cluster: p.Cluster, Pool: p.Name, Detail: "at " + p.Expiry.At.Format(time.RFC3339),
 	})
 }

@@ -8,9 +8,9 @@ import (
 
 // ChatOrigin is where a chat request came from, and so where its answers go.
 type ChatOrigin struct {
-	Door    string `json:"door"`
-	User    string `json:"user"`
-	Channel string `json:"channel"`
+	Interface string `json:"door"`
+	User      string `json:"user"`
+	Channel   string `json:"channel"`
 	// ReplyURL is a short-lived secret. It may be empty.
 	ReplyURL string `json:"replyUrl,omitempty"`
 }
@@ -43,20 +43,20 @@ func (tx *Tx) AddChatRequest(digest string, now, forgetBefore time.Time) (added 
 func (tx *Tx) AddChatReport(r ChatReport, replica string) (added bool, err error) {
 	err = scalars(tx.Queries, []any{&added},
 		`INSERT INTO chat_reports (run, door, channel, replica, done, doc) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING TRUE`,
-		r.Run, r.Door, r.Channel, replica, r.Done, encode(r))
+		r.Run, r.Interface, r.Channel, replica, r.Done, encode(r))
 	return added, err
 }
 
 // UpdateChatReport records how far a report has got.
 func (tx *Tx) UpdateChatReport(r ChatReport) error {
 	return tx.exec(`UPDATE chat_reports SET done = $4, doc = $5 WHERE run = $1 AND door = $2 AND channel = $3`,
-		r.Run, r.Door, r.Channel, r.Done, encode(r))
+		r.Run, r.Interface, r.Channel, r.Done, encode(r))
 }
 
 // OwesChatReport reports whether a report is still a replica's to post.
 func (q Queries) OwesChatReport(r ChatReport, replica string) (owes bool, err error) {
 	err = scalars(q, []any{&owes}, `SELECT replica = $4 AND NOT done FROM chat_reports WHERE run = $1 AND door = $2 AND channel = $3`,
-		r.Run, r.Door, r.Channel, replica)
+		r.Run, r.Interface, r.Channel, replica)
 	return owes, err
 }
 

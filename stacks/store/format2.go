@@ -123,7 +123,7 @@ func (tx *Tx) convertRun(id string, old *pool1) error {
 		return err
 	}
 	if r.Approval != nil {
-		r.Plan.NeedsApproval = true
+		r.Plan.Refusals, r.Plan.NeedsApproval = []spec.Refusal{}, true
 	}
 	if r.Begun() {
 		flags.Work.convert(r, old)

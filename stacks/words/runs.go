@@ -15,10 +15,10 @@ var timers = map[string]string{
 }
 
 // Requester is the person or timer that asked for a run.
-func Requester(run api.Run) string { return cmp.Or(timers[run.Door], run.RequestedBy) }
+func Requester(run api.Run) string { return cmp.Or(timers[run.Interface], run.RequestedBy) }
 
 // IsTimed reports whether one of a pool's timers asked for a run.
-func IsTimed(run api.Run) bool { return timers[run.Door] != "" }
+func IsTimed(run api.Run) bool { return timers[run.Interface] != "" }
 
 var steps = map[spec.Phase]string{
 	spec.PhaseCreating: "create the new pool", spec.PhaseAwaitingNodes: "wait for its nodes",

@@ -49,7 +49,7 @@ func chatLife(b *chatBed, r chatRoom) {
 	r.press(plan, "Apply", "Already applied")
 	runs := harness.Decode[api.Page[api.Run]](bed.Get("/v1/runs?kind=up&pool="+name), http.StatusOK).Items
 	harness.Equal(r.t, "runs after three clicks", len(runs), 1)
-	harness.Equal(r.t, "the run", runs[0].RequestedBy+" "+runs[0].Door+" "+runs[0].Team, "operator "+r.door+" ml")
+	harness.Equal(r.t, "the run", runs[0].RequestedBy+" "+runs[0].Interface+" "+runs[0].Team, "operator "+r.door+" ml")
 	r.say("create scaleway/"+name+" size=1 machineType=gp1_xs", "exists already")
 
 	stale := r.plan("scale "+name+" 9", "size: 2 → 9")
@@ -140,7 +140,7 @@ func chatMistakes(b *chatBed, r chatRoom) {
 	stranger := r.as("stranger")
 	stranger.say("list", stranger.user)
 	audit := harness.Decode[api.Page[api.AuditEntry]](b.Bed("gcp").For(r.t).Get("/v1/audit?caller="+r.door+":"+stranger.user), http.StatusOK).Items
-	if len(audit) == 0 || audit[0].Door != r.door || audit[0].Refusal.Code != api.Unauthenticated {
+	if len(audit) == 0 || audit[0].Interface != r.door || audit[0].Refusal.Code != api.Unauthenticated {
 		r.t.Errorf("the audit log has %+v, want the stranger's refusal", audit)
 	}
 }

@@ -38,17 +38,17 @@ func TestMetrics(t *testing.T) {
 	pool, all := b.Pool("web"), b.Scrape()
 	for series, want := range map[string]float64{
 		failed: 1,
-		`poolkeeper_runs_total{cluster="scaleway",kind="up",status="succeeded"}`:                   3,
-		`poolkeeper_run_duration_seconds_count{cluster="scaleway",kind="up"}`:                      4,
-		`poolkeeper_queue_wait_seconds_count{cluster="scaleway"}`:                                  6,
-		`poolkeeper_open_runs{cluster="scaleway",status="running",team="default"}`:                 1,
-		`poolkeeper_open_runs{cluster="scaleway",status="queued",team="ml"}`:                       1,
+		`poolkeeper_runs_total{cluster="scaleway",kind="up",status="succeeded"}`:                    3,
+		`poolkeeper_run_duration_seconds_count{cluster="scaleway",kind="up"}`:                       4,
+		`poolkeeper_queue_wait_seconds_count{cluster="scaleway"}`:                                   6,
+		`poolkeeper_open_runs{cluster="scaleway",status="running",team="default"}`:                  1,
+		`poolkeeper_open_runs{cluster="scaleway",status="queued",team="ml"}`:                        1,
 		`poolkeeper_pool_status{cluster="scaleway",pool="refused",status="missing",team="default"}`: 1,
-		"poolkeeper_pool_desired_nodes" + web:                                                      2,
-		"poolkeeper_pool_nodes" + web:                                                              5,
-		"poolkeeper_pool_drifted_fields" + web:                                                     1,
-		"poolkeeper_pool_observed_timestamp_seconds" + web:                                         float64(pool.Outputs.ObservedAt.Unix()),
-		"poolkeeper_pool_expiry_timestamp_seconds" + web:                                           float64(pool.Expiry.At.Unix()),
+		"poolkeeper_pool_desired_nodes" + web:                                                       2,
+		"poolkeeper_pool_nodes" + web:                                                               5,
+		"poolkeeper_pool_drifted_fields" + web:                                                      1,
+		"poolkeeper_pool_observed_timestamp_seconds" + web:                                          float64(pool.Outputs.ObservedAt.Unix()),
+		"poolkeeper_pool_expiry_timestamp_seconds" + web:                                            float64(pool.Expiry.At.Unix()),
 	} {
 		Equal(t, series, all[series], want)
 	}

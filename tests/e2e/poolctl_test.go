@@ -129,7 +129,10 @@ func poolctlChecksFirst(_ *testing.T, b *Bed, ctl poolctl) {
 	b.Untouched(func() {
 		partial.given(good+poolDocument("scaleway/kept", "size: 1\n"+b.Replacing)+poolDocument("gcp/cold", gke.Spec(2))+
 			poolDocument("openstack/seen", b.Bed("openstack").Spec(1))).run(1, "apply", "-f", "-", "--replace=recreate").says(
-			"deletionPolicy is prevent", "(gcp/cold): cluster: admin has frozen it: upgrade", "(openstack/seen): partial is not operator")
+			"deletionPolicy is prevent", "(gcp/cold): admin has frozen cluster gcp: upgrade", "(openstack/seen): partial is not operator")
+		// A preview fails for what would stop an operator, and not for the previewer's own role.
+		partial.given(poolDocument("gcp/cold", gke.Spec(2))).run(1, "preview", "-f", "-").prints("# refused: admin has frozen")
+		partial.given(poolDocument("openstack/seen", b.Bed("openstack").Spec(1))).run(2, "preview", "-f", "-")
 	})
 
 	rancher := b.Bed("rancher2")

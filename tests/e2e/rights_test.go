@@ -128,6 +128,6 @@ func TestTokensTeamsAndTheAuditLog(t *testing.T) {
 		if e.Refusal != nil {
 			outcome = string(e.Refusal.Code)
 		}
-		return e.Door + ":" + e.Action + ":" + outcome
+		return e.Interface + ":" + e.Action + ":" + outcome
 	}), "rest:sign in:unauthenticated rest:put:accepted rest:put:forbidden rest:put:invalid")
 }

@@ -71,7 +71,7 @@ func (b timerBed) hear(awaited string) (string, hookCall) {
 			if run.RequestedBy != "poolkeeper" {
 				continue
 			}
-			got = fmt.Sprint(run.Door, " ", run.Pool, " ", run.Status)
+			got = fmt.Sprint(run.Interface, " ", run.Pool, " ", run.Status)
 		}
 		return got, call
 	}
@@ -85,7 +85,7 @@ func (b timerBed) refusals(count int) string {
 		if e.Refusal == nil {
 			return ""
 		}
-		return e.Door + ":" + string(e.Refusal.Code)
+		return e.Interface + ":" + string(e.Refusal.Code)
 	})), " ")
 }
 

@@ -101,7 +101,7 @@ func twoGenerations(t *testing.T, b *bare) {
 				return r.Name != cloud.ResourceName(cloud.PartOf(r.Name), generation)
 			}))
 		}
-		s.Beside = generation
+		s.Exclude(generation)
 		before := look()
 		do()
 		Equal(t, name+" after "+operation, look(), before)
@@ -125,7 +125,7 @@ func twoGenerations(t *testing.T, b *bare) {
 		Equal(t, "the adopted pool", must(s.Import(ctx, cloud.Pool{}, engine.IDs{cloud.Main: id}, 3)).Parts[cloud.Main].ID, id)
 	})
 	spares(2, "second", "a destroy of the newer", func() { Check(t, s.Destroy(ctx)) })
-	s.Beside = 0
+	s.Exclude(0)
 	Equal(t, "the size of the one that is left", must(s.Refresh(ctx, cloud.Pool{}, 2)).Status.Target, 4)
 	Check(t, s.Destroy(ctx))
 	Equal(t, "pools and groups at the end", len(b.Pools())+len(b.PlacementGroups()), 0)

@@ -63,7 +63,7 @@ func TestReplicasActAsOne(t *testing.T) {
 		f.whoSaid("msg=observed")
 		c.Wait("POST", a.P("web")+"/refresh", "").OK()
 		runs := Decode[api.Page[api.Run]](c.Get("/v1/runs"), 200).Items
-		Equal(t, "scheduled runs", len(slices.DeleteFunc(runs, func(r api.Run) bool { return r.Door != "schedule" })), 1)
+		Equal(t, "scheduled runs", len(slices.DeleteFunc(runs, func(r api.Run) bool { return r.Interface != "schedule" })), 1)
 		Equal(t, "sweeps", f.count("msg=observed"), 1)
 	})
 

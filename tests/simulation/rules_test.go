@@ -38,7 +38,7 @@ func (w *world) checkOwned(r *request, g *group, what string) {
 // checkAllowed is the half of rule 1 that deletes and shrinks share.
 func (w *world) checkAllowed(r *request, what string) {
 	a := w.pools[r.Pool]
-	if w.config.Clusters[cluster].Approval != api.ApproveNever && !r.approved && (!r.byTimer() || r.Door == "repair") {
+	if w.config.Clusters[cluster].Approval != api.ApproveNever && !r.approved && (!r.byTimer() || r.Interface == "repair") {
 		w.violate("rule 1: %s was %s without approval", r.Pool, what)
 	}
 	if r.byTimer() && a.held {
@@ -96,7 +96,7 @@ func (w *world) checkResize(r *request, g *group, size int) {
 	if size < g.target && g.createdBy != r.ID && slices.Contains(r.found, g.target) && len(r.found) == 1 {
 		w.checkAllowed(r, "shrunk")
 	}
-	if r.byTimer() && r.Door != "repair" && r.CreatedAt.Before(before.scaledUntil) {
+	if r.byTimer() && r.Interface != "repair" && r.CreatedAt.Before(before.scaledUntil) {
 		w.violate("rule 1: a timer resized %s before the end of its timed scale", r.Pool)
 	}
 	was := g.target

@@ -182,7 +182,7 @@ func (w *world) story() string {
 	for _, r := range page.Items {
 		lines = append([]string{fmt.Sprintf("%s–%s %s %s by %s%s, dry run %t: %s %v %v",
 			r.CreatedAt.Format(time.TimeOnly), r.FinishedAt.Format(time.TimeOnly), r.Request.Action, r.Pool,
-			r.RequestedBy, r.Door, r.Request.DryRun, r.Status, r.Steps, r.Error)}, lines...)
+			r.RequestedBy, r.Interface, r.Request.DryRun, r.Status, r.Steps, r.Error)}, lines...)
 	}
 	return strings.Join(lines, "\n")
 }
