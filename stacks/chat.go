@@ -30,7 +30,8 @@ func (s *Service) CheckChatCaller(caller access.Caller) error {
 	if token == nil || token.RevokedAt.IsZero() && !token.Held {
 		return err
 	}
-	return api.Errorf(api.Unauthenticated, "the token %s has been revoked or held, and with it your rights in chat", token.Name)
+	return api.Errorf(api.Unauthenticated,
+		"the token %s has been revoked or held, and with it your rights in chat", token.Name)
 }
 
 // AddChatReport stores a report for this process to post, unless its channel has had one for the same run.

@@ -49,7 +49,8 @@ func (s *Service) Cluster(caller access.Caller, name string) (api.Cluster, error
 // Freeze stops changes to a cluster, for the reason in a YAML or JSON
 // api.FreezeRequest. Runs that have begun to change the cloud finish.
 func (s *Service) Freeze(ctx context.Context, caller access.Caller, cluster string, body []byte) error {
-	return s.Auth.Audited(ctx, caller, api.AuditEntry{Action: "freeze", Cluster: cluster}, func(tx *store.Tx, entry *api.AuditEntry) error {
+	entry := api.AuditEntry{Action: "freeze", Cluster: cluster}
+	return s.Auth.Audited(ctx, caller, entry, func(tx *store.Tx, entry *api.AuditEntry) error {
 		if err := s.mayFreeze(caller, cluster); err != nil {
 			return err
 		}
@@ -64,7 +65,8 @@ func (s *Service) Freeze(ctx context.Context, caller access.Caller, cluster stri
 
 // Thaw lifts a freeze.
 func (s *Service) Thaw(ctx context.Context, caller access.Caller, cluster string) error {
-	return s.Auth.Audited(ctx, caller, api.AuditEntry{Action: "thaw", Cluster: cluster}, func(tx *store.Tx, _ *api.AuditEntry) error {
+	entry := api.AuditEntry{Action: "thaw", Cluster: cluster}
+	return s.Auth.Audited(ctx, caller, entry, func(tx *store.Tx, _ *api.AuditEntry) error {
 		if err := s.mayFreeze(caller, cluster); err != nil {
 			return err
 		}

@@ -66,11 +66,12 @@ func (s *Service) Price(cluster, machineType string) (float64, bool) {
 
 // History lists a pool's latest runs, newest first, without previews and without
 // those of an earlier pool of the same name.
-func (s *Service) History(ctx context.Context, caller access.Caller, cluster, name string) (history []api.Run, _ error) {
+func (s *Service) History(ctx context.Context, caller access.Caller, cluster, name string) ([]api.Run, error) {
 	p, err := s.Pool(ctx, caller, cluster, name)
 	if err != nil {
 		return nil, err
 	}
+	var history []api.Run
 	runs, err := s.env.DB.RunsWithoutPreviews(cluster, name, historyLength)
 	for _, r := range runs {
 		if !r.CreatedAt.Before(p.CreatedAt) {

@@ -48,7 +48,9 @@ func (s *Service) Pools(caller access.Caller, filter store.PoolFilter) (api.Page
 }
 
 // Revisions lists the specs that a pool has had.
-func (s *Service) Revisions(ctx context.Context, caller access.Caller, cluster, name string, paging store.Paging) (api.Page[api.Revision], error) {
+func (s *Service) Revisions(
+	ctx context.Context, caller access.Caller, cluster, name string, paging store.Paging,
+) (api.Page[api.Revision], error) {
 	pool, err := s.Pool(ctx, caller, cluster, name)
 	if err != nil {
 		return api.Page[api.Revision]{}, err

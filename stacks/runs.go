@@ -32,8 +32,11 @@ func visibleRun(q store.Queries, caller access.Caller, id string) (*run.Run, err
 	return r, err
 }
 
-// Wait returns a run once until is true of it, or as it is when ctx ends. It fails once the caller's credential has ended.
-func (s *Service) Wait(ctx context.Context, caller access.Caller, id string, until func(*api.Run) bool) (*api.Run, error) {
+// Wait returns a run once until is true of it, or as it is when ctx ends.
+// It fails once the caller's credential has ended.
+func (s *Service) Wait(
+	ctx context.Context, caller access.Caller, id string, until func(*api.Run) bool,
+) (*api.Run, error) {
 	changed, stop := s.env.DB.Watch(id)
 	defer stop()
 	tokensChanged, stopTokens := s.env.DB.Watch(store.TokenChanges)
@@ -68,7 +71,9 @@ func (s *Service) Events(caller access.Caller, id string, after int) ([]api.Even
 
 // Follow passes on a run's events after a sequence number, in batches, until
 // the run has finished or ctx ends.
-func (s *Service) Follow(ctx context.Context, caller access.Caller, id string, after int, deliver func([]api.Event) error) (*api.Run, error) {
+func (s *Service) Follow(
+	ctx context.Context, caller access.Caller, id string, after int, deliver func([]api.Event) error,
+) (*api.Run, error) {
 	var failed error
 	// The run is read before its events, so those of a finished run are complete.
 	r, err := s.Wait(ctx, caller, id, func(r *api.Run) bool {

@@ -30,8 +30,8 @@ func (s *Service) showRun(caller access.Caller, r *run.Run) api.Run {
 }
 
 // show turns a page of records into what a caller may see of them.
-func show[Record, View any](page api.Page[Record], caller access.Caller, one func(access.Caller, *Record) View) api.Page[View] {
-	shown := api.Page[View]{Items: make([]View, len(page.Items)), Next: page.Next}
+func show[R, V any](page api.Page[R], caller access.Caller, one func(access.Caller, *R) V) api.Page[V] {
+	shown := api.Page[V]{Items: make([]V, len(page.Items)), Next: page.Next}
 	for i := range page.Items {
 		shown.Items[i] = one(caller, &page.Items[i])
 	}

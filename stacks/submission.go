@@ -46,7 +46,8 @@ func readRequest(provider *programs.Provider, sub Submission) (request api.Reque
 	case api.ActionRollback:
 		request.Rollback, err = api.Decode[*api.Rollback](sub.Body)
 	case api.ActionImport:
-		if request.Import, err = api.Decode[*api.Import](sub.Body); err == nil && !provider.ID.MatchString(request.Import.ID) {
+		request.Import, err = api.Decode[*api.Import](sub.Body)
+		if err == nil && !provider.ID.MatchString(request.Import.ID) {
 			err = schema.Invalid("id", "expected %s", provider.IDFormat)
 		}
 	}

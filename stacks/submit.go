@@ -35,7 +35,8 @@ func (s *Service) Submit(ctx context.Context, caller access.Caller, sub Submissi
 		err = spec.CheckName("pool", sub.Pool)
 	}
 	if err != nil {
-		return nil, s.Auth.Refuse(ctx, caller, api.AuditEntry{Action: string(sub.Action), Cluster: sub.Cluster, Pool: sub.Pool}, err)
+		entry := api.AuditEntry{Action: string(sub.Action), Cluster: sub.Cluster, Pool: sub.Pool}
+		return nil, s.Auth.Refuse(ctx, caller, entry, err)
 	}
 	return s.enqueue(ctx, caller, r)
 }

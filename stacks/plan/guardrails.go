@@ -94,7 +94,8 @@ func (f Facts) checkTotals(field string, peak int) (problems schema.Problems) {
 		problems.Addf(field, "cluster %s may have %d nodes, and this would make %d", cluster, *limit, total)
 	}
 	if limit, total := rails.MaxNodesPerTeam, f.TeamNodes+added; limit != nil && total > *limit {
-		problems.Addf(field, "team %s may have %d nodes on cluster %s, and this would make %d", f.Pool.Team, *limit, cluster, total)
+		problems.Addf(field, "team %s may have %d nodes on cluster %s, and this would make %d",
+			f.Pool.Team, *limit, cluster, total)
 	}
 	return problems
 }

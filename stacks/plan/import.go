@@ -42,5 +42,6 @@ func NotConverged(left []spec.Change) error {
 	for _, c := range left {
 		parts = append(parts, fmt.Sprintf("%s is %s instead of %s", c.Field, spec.MustJSON(c.From), spec.MustJSON(c.To)))
 	}
-	return api.Errorf(api.NotConverged, "the cloud accepted the change, but %s", words.Shorten(strings.Join(parts, ", and "), 500))
+	return api.Errorf(api.NotConverged, "the cloud accepted the change, but %s",
+		words.Shorten(strings.Join(parts, ", and "), 500))
 }

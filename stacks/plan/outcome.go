@@ -15,7 +15,7 @@ import (
 // if there is none: the run changed nothing, or was a timer's, which only carries out what a revision has asked for.
 func Succeed(f Facts) *api.Revision {
 	p, r, work := f.Pool, f.Run, cmp.Or(f.Run.Work, &run.Work{})
-	changed := r.Plan.Action != spec.ActionNone || !spec.SameJSON(p.Spec, r.Spec) || !spec.SameJSON(p.Override, work.Override)
+	unchanged := spec.SameJSON(p.Spec, r.Spec) && spec.SameJSON(p.Override, work.Override)
 	f.setTimers(work)
 	p.Spec, p.Override, p.Preset, p.LastPut = r.Spec, work.Override, work.Preset, cmp.Or(r.Request.Spec, p.LastPut)
 	if p.Activity, p.Failure = "", nil; len(work.Steps) > 0 {
@@ -27,7 +27,7 @@ func Succeed(f Facts) *api.Revision {
 	if !p.HasTimers() {
 		p.TimersHeld = ""
 	}
-	if !changed || r.Timer != "" {
+	if unchanged && r.Plan.Action == spec.ActionNone || r.Timer != "" {
 		return nil
 	}
 	p.Revision++

@@ -116,7 +116,8 @@ func (f Facts) overrideChanges(next *spec.Override) []spec.Change {
 	case scales && last.IsTimed():
 		return []spec.Change{{Field: spec.OverrideField + ".until", From: spec.MustJSON(last.Until.Truncate(time.Second))}}
 	case next == nil && last != nil:
-		return []spec.Change{{Field: spec.OverrideField, From: spec.MustJSON(spec.Override{Size: last.Size, Bounds: last.Bounds})}}
+		ended := spec.Override{Size: last.Size, Bounds: last.Bounds}
+		return []spec.Change{{Field: spec.OverrideField, From: spec.MustJSON(ended)}}
 	case request.Action == api.ActionRollback && !spec.SameJSON(next, last):
 		return []spec.Change{{Field: spec.OverrideField, To: spec.MustJSON(next)}}
 	}

@@ -16,8 +16,8 @@ func (f Facts) refusals(d Decision) []spec.Refusal {
 		f.checkRole, f.checkFreeze, f.checkGuardrails, f.checkTimer,
 		f.checkProtection, f.checkRevival, f.checkReplacement, f.checkControlPlane,
 	} {
-		if refusal := rule(d); refusal != nil {
-			refusals = append(refusals, spec.Refusal{Code: string(refusal.Code), Detail: refusal.Message, Errors: refusal.Fields})
+		if err := rule(d); err != nil {
+			refusals = append(refusals, spec.Refusal{Code: string(err.Code), Detail: err.Message, Errors: err.Fields})
 		}
 	}
 	return refusals

@@ -32,7 +32,8 @@ func (f Facts) steps(d Decision) run.Steps {
 	case action == spec.ActionCreate:
 		return onNew(api.StepCreate, api.StepAwaitCloud)
 	case f.surges(d.Plan):
-		return slices.Concat(onNew(api.StepCreate, api.StepAwaitCloud, api.StepAwaitNodes), retire(), onNew(api.StepAwaitCloud))
+		build := onNew(api.StepCreate, api.StepAwaitCloud, api.StepAwaitNodes)
+		return slices.Concat(build, retire(), onNew(api.StepAwaitCloud))
 	case action == spec.ActionReplace:
 		return slices.Concat(retire(), onNew(api.StepCreate, api.StepAwaitCloud))
 	case len(f.CloudChanges(d.Plan)) > 0:

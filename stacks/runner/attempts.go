@@ -12,6 +12,7 @@ import (
 	"poolkeeper/stacks/api"
 	"poolkeeper/stacks/engine"
 	"poolkeeper/stacks/pool"
+	"poolkeeper/stacks/queue"
 	"poolkeeper/stacks/run"
 	"poolkeeper/stacks/scheduler"
 )
@@ -148,13 +149,14 @@ func (x *execution) cleanUp(ctx context.Context, failure error) {
 
 // target is the run's stack. A preview changes none, and so needs no lease on it.
 func (x *execution) target() engine.Target {
-	target := engine.Target{Stack: scheduler.StackOf(x.Run), DryRun: x.Run.Request.DryRun, Grace: x.grace, Log: x.journal.log}
-	job := scheduler.JobOf(x.Run)
-	if target.DryRun {
-		job.Run, job.Epoch = "", 0
+	var job queue.Job
+	if !x.Run.Request.DryRun {
+		job = scheduler.JobOf(x.Run)
 	}
-	target.Store = x.Scheduler.StateFor(job)
-	return target
+	return engine.Target{
+		Stack: scheduler.StackOf(x.Run), Store: x.Scheduler.StateFor(job), DryRun: x.Run.Request.DryRun,
+		Grace: x.grace, Log: x.journal.log,
+	}
 }
 
 // withSession runs work with a worker, and a plugin that has today's credentials.

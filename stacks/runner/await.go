@@ -22,7 +22,9 @@ var errNotYet = errors.New("not yet")
 
 // poll calls look, ever less often, until it reports true or fails.
 func poll(ctx context.Context, look func() (done bool, err error)) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 1.5, MaxInterval: 10 * time.Second}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 50 * time.Millisecond, Multiplier: 1.5, MaxInterval: 10 * time.Second,
+	}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		done, err := look()
 		if !done && err == nil {

@@ -85,7 +85,8 @@ func (x *execution) awaitImportable(ctx context.Context, ref cloud.Ref) error {
 			obstacle = cmp.Or(obstacle, "the cloud is changing the pool")
 		}
 		if obstacle != "" && x.Run.Request.DryRun {
-			return "", api.Errorf(api.Conflict, "%s, and its provider imports a pool only at rest: ask again afterwards", obstacle)
+			return "", api.Errorf(api.Conflict,
+				"%s, and its provider imports a pool only at rest: ask again afterwards", obstacle)
 		}
 		return obstacle, err
 	})

@@ -147,7 +147,7 @@ func (j *journal) store(tx *store.Tx, r *run.Run) error {
 
 // follow works beside the engine. It stores events for those who follow the run,
 // and interrupts it when it is canceled, through whichever replica.
-func (x *execution) follow(ctx context.Context, cancels <-chan struct{}, interrupt context.CancelCauseFunc) (stop func()) {
+func (x *execution) follow(ctx context.Context, cancels <-chan struct{}, interrupt func(error)) (stop func()) {
 	s, job, done := x.Scheduler, scheduler.JobOf(x.Run), make(chan struct{})
 	var follower sync.WaitGroup
 	follower.Go(func() {

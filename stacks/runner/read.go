@@ -27,7 +27,7 @@ func (x *execution) readPool(ctx context.Context) error {
 		return nil
 	}
 	err := x.read(ctx, x.Pool.Current)
-	if _, byEngine := errors.AsType[*engine.Error](err); byEngine && !engine.IsKind(err, engine.Crashed) && x.SetsAbandon() {
+	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Kind != engine.Crashed && x.SetsAbandon() {
 		return nil
 	}
 	if err != nil || x.Run.Request.DryRun {

@@ -31,7 +31,8 @@ func (x *execution) converge(ctx context.Context, step *run.Step, g *pool.Genera
 			}
 		}
 		if !g.Exists() {
-			return api.Errorf(api.NotConverged, "the provider reported success, and the cloud does not have pool %s", x.Pool.Name)
+			return api.Errorf(api.NotConverged,
+				"the provider reported success, and the cloud does not have pool %s", x.Pool.Name)
 		}
 		status, sent := g.Live.Status, created || ups > 0
 		target, left := x.remaining(g)

@@ -31,7 +31,9 @@ func isKept(name string, status cloud.Status) error {
 
 // watch runs a change, and meanwhile has the run say what the provider is waiting for.
 // It interrupts a provider that would wait on at a dead end.
-func (x *execution) watch(ctx context.Context, g *pool.Generation, judge deadEnd, change func(context.Context) error) error {
+func (x *execution) watch(
+	ctx context.Context, g *pool.Generation, judge deadEnd, change func(context.Context) error,
+) error {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	name, ref, endless := x.Pool.Name, g.Ref(), x.Provider().Waits.Endless

@@ -58,7 +58,8 @@ var statusMessages = map[api.RunStatus]string{
 func (s *Scheduler) logStatus(r api.Run, failure *api.Error) {
 	message, level := statusMessages[r.Status], slog.LevelInfo
 	details := []any{
-		"run", r.ID, "kind", r.Kind, "cluster", r.Cluster, "pool", r.Pool, "team", r.Team, "by", r.RequestedBy, "status", r.Status,
+		"run", r.ID, "kind", r.Kind, "cluster", r.Cluster, "pool", r.Pool, "team", r.Team,
+		"by", r.RequestedBy, "status", r.Status,
 	}
 	if r.Status.Finished() {
 		if message = "run finished"; !r.StartedAt.IsZero() {

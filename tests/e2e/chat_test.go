@@ -82,6 +82,9 @@ func chatLife(b *chatBed, r chatRoom) {
 	r.public("Done: REPLACE")
 	harness.Equal(r.t, "the pool is a new one", bed.InCloud(name).ID != was, true)
 
+	bed.Patch(name, "deletionPolicy: prevent")
+	harness.Equal(r.t, "buttons of a plan that would be refused", len(r.plan("delete "+name, "deletionPolicy is prevent").Buttons), 0)
+	bed.Patch(name, "deletionPolicy: delete")
 	r.press(r.press(r.plan("delete "+name, "Plan: DELETE"), "Delete…", "Are you sure: DELETE"), "Yes, delete "+name, "Applying")
 	r.public("Done: DELETE")
 	bed.Get(bed.P(name)).Refused(api.NotFound)
