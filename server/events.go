@@ -47,7 +47,7 @@ func (s *server) routeEvents() {
 	})
 }
 
-// streamEvents ends without a word if anything goes wrong: the client resumes from its last id.
+// streamEvents ends silently on any error: the client resumes from its last id.
 func (s *server) streamEvents(ctx context.Context, w http.ResponseWriter, r request, id string, after int) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")

@@ -92,7 +92,7 @@ func (s *server) routeRuns() {
 	route(s, get("getRun", "/v1/runs/{id}", "Get a run"), func(ctx context.Context, r request, in *waitedRun) (*runResponse, error) {
 		return s.answer(ctx, r, in.WaitQuery, http.StatusOK, func() (*api.Run, error) { return s.service.Run(r.Caller, in.ID) })
 	})
-	for _, steering := range []struct {
+	for _, action := range []struct {
 		verb, summary string
 		act           func(context.Context, access.Caller, string) (*api.Run, error)
 	}{
@@ -102,9 +102,9 @@ func (s *server) routeRuns() {
 		{"continue", "Have a paused run try again", s.service.Continue},
 		{"rollback", "Have a paused run put the old pool back in service", s.service.RollBack},
 	} {
-		route(s, s.starts(steering.verb+"Run", http.MethodPost, "/v1/runs/{id}/"+steering.verb, steering.summary, nil),
+		route(s, s.starts(action.verb+"Run", http.MethodPost, "/v1/runs/{id}/"+action.verb, action.summary, nil),
 			func(ctx context.Context, r request, in *waitedRun) (*runResponse, error) {
-				return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted, func() (*api.Run, error) { return steering.act(ctx, r.Caller, in.ID) })
+				return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted, func() (*api.Run, error) { return action.act(ctx, r.Caller, in.ID) })
 			})
 	}
 	type applyParams struct {

@@ -24,22 +24,22 @@ type server struct {
 	api     huma.API
 }
 
-// Doors are the ways in beside REST. Each does its own authentication.
-type Doors struct {
+// Interfaces are the handlers beside REST. Each does its own authentication.
+type Interfaces struct {
 	// Chat serves /chat/, and Web whatever else is not the API's.
 	Chat, Web http.Handler
 }
 
 // New returns the handler of every route. Long requests end when their context does.
-func New(service *stacks.Service, version string, doors Doors) http.Handler {
+func New(service *stacks.Service, version string, interfaces Interfaces) http.Handler {
 	s := &server{service: service}
 	router := chi.NewRouter()
 	router.Use(middleware.Recoverer, middleware.SetHeader("X-Content-Type-Options", "nosniff"), s.authenticate)
-	router.Handle("/chat/*", doors.Chat)
+	router.Handle("/chat/*", interfaces.Chat)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasPrefix(r.URL.Path, "/v1/") {
 			// The pages have a router of their own, which must start afresh.
-			doors.Web.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), chi.RouteCtxKey, nil)))
+			interfaces.Web.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), chi.RouteCtxKey, nil)))
 			return
 		}
 		s.writeProblem(w, api.Errorf(api.NotFound, "there is no such path; /openapi.json lists them"))
@@ -54,7 +54,7 @@ func New(service *stacks.Service, version string, doors Doors) http.Handler {
 		_, _ = io.WriteString(w, "ok\n")
 	})
 	s.api = humachi.New(router, openAPIConfig(version))
-	s.api.UseMiddleware(s.refuseInexact)
+	s.api.UseMiddleware(s.rejectAmbiguous)
 	s.routePools()
 	s.routeChanges()
 	s.routeRuns()

@@ -31,7 +31,7 @@ func (v *visit) importer() error {
 			return nil
 		}
 	}
-	blame(v.problems(failure), id, name, team)
+	attachErrors(v.problems(failure), id, name, team)
 	return v.show("import", "Import a pool", struct {
 		Cluster        api.Cluster
 		ID, Name, Team *form.Field

@@ -103,10 +103,10 @@ func (v *visit) show(name, title string, page any, failure error) (err error) {
 	}
 	if v.session.Name != "" {
 		f.FormToken = signin.FormToken(v.session)
-		if f.Waiting, err = v.runsThatAre(api.RunAwaitingApproval, store.Paging{Limit: 9}); err != nil {
+		if f.Waiting, err = v.runsWithStatus(api.RunAwaitingApproval, store.Paging{Limit: 9}); err != nil {
 			return err
 		}
-		if f.Paused, err = v.runsThatAre(api.RunPaused, store.Paging{Limit: pageSize}); err != nil {
+		if f.Paused, err = v.runsWithStatus(api.RunPaused, store.Paging{Limit: pageSize}); err != nil {
 			return err
 		}
 	}

@@ -145,8 +145,8 @@ func (v *visit) apply() error {
 	return v.goToRun(run)
 }
 
-// steer returns the handler of a button that moves a run on, or ends it.
-func steer(action func(context.Context, access.Caller, string) (*api.Run, error)) func(*visit) error {
+// actOnRun returns the handler of a button that moves a run on, or ends it.
+func actOnRun(action func(context.Context, access.Caller, string) (*api.Run, error)) func(*visit) error {
 	return func(v *visit) error {
 		run, err := action(v.r.Context(), v.session.Caller, v.r.PathValue("id"))
 		if err != nil {
@@ -166,13 +166,13 @@ func (v *visit) activity() error {
 	return v.show("activity", "Activity", runs, nil)
 }
 
-func (v *visit) runsThatAre(status api.RunStatus, paging store.Paging) (api.Page[api.Run], error) {
+func (v *visit) runsWithStatus(status api.RunStatus, paging store.Paging) (api.Page[api.Run], error) {
 	return v.service.Runs(v.session.Caller, store.RunFilter{Status: string(status), Paging: paging})
 }
 
 // inbox lists the runs that wait for approval, below the paused ones, which its frame has.
 func (v *visit) inbox() error {
-	runs, err := v.runsThatAre(api.RunAwaitingApproval, v.paging())
+	runs, err := v.runsWithStatus(api.RunAwaitingApproval, v.paging())
 	if err != nil {
 		return err
 	}

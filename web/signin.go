@@ -27,7 +27,7 @@ func (v *visit) showSignIn(failure error) error {
 	}{destination(v.param("next")), v.service.Config().OIDC() != nil}, failure)
 }
 
-func (v *visit) arrive(next string, err error) error {
+func (v *visit) finishSignIn(next string, err error) error {
 	if err != nil {
 		return v.showSignIn(err)
 	}
@@ -35,7 +35,7 @@ func (v *visit) arrive(next string, err error) error {
 }
 
 func (v *visit) signInWithToken() error {
-	return v.arrive(v.param("next"), v.gate.WithToken(v.w, v.r, v.r.PostForm.Get("token")))
+	return v.finishSignIn(v.param("next"), v.gate.WithToken(v.w, v.r, v.r.PostForm.Get("token")))
 }
 
 func (v *visit) signInWithLink() error {
@@ -43,7 +43,7 @@ func (v *visit) signInWithLink() error {
 	if _, signedOut := v.gate.Session(v.r); signedOut == nil {
 		err = nil // A second click, in the browser that used the link.
 	}
-	return v.arrive("/", err)
+	return v.finishSignIn("/", err)
 }
 
 func (v *visit) beginOIDC() error {
@@ -54,7 +54,7 @@ func (v *visit) beginOIDC() error {
 	return v.redirect(issuerPage)
 }
 
-func (v *visit) finishOIDC() error { return v.arrive(v.gate.FinishOIDC(v.w, v.r)) }
+func (v *visit) finishOIDC() error { return v.finishSignIn(v.gate.FinishOIDC(v.w, v.r)) }
 
 func (v *visit) signOut() error {
 	if err := v.gate.SignOut(v.w, v.r, v.session); err != nil {

@@ -54,7 +54,7 @@ func (v *visit) layOut(page *editorPage, doc form.Document, problems schema.Prob
 		ttl.Label = "Time to live"
 	}
 	layOutSchedules(page.Spec.Child("schedules"), page.Spec.Child("autoscaling") != nil)
-	blame(problems, page.Name, page.Team)
+	attachErrors(problems, page.Name, page.Team)
 }
 
 // ownerFields are the inputs that name a new pool and its team.
@@ -64,8 +64,8 @@ func (v *visit) ownerFields() (name, team *form.Field) {
 	return name, team
 }
 
-// blame shows problems beside the fields that are no part of a document.
-func blame(problems schema.Problems, fields ...*form.Field) {
+// attachErrors shows problems beside the fields that are no part of a document.
+func attachErrors(problems schema.Problems, fields ...*form.Field) {
 	for _, problem := range problems {
 		for _, field := range fields {
 			if problem.Field == field.Path {

@@ -1,5 +1,5 @@
-// Package web is the door for browsers: server-rendered pages and forms over the
-// stacks service. Like the other doors, it decides nothing.
+// Package web is the interface for browsers: server-rendered pages and forms over the
+// stacks service. Like the other interfaces, it decides nothing.
 package web
 
 import (
@@ -34,7 +34,7 @@ type Pages struct {
 	templates templates
 }
 
-// New returns the web door.
+// New returns the web interface.
 func New(service *stacks.Service, log *slog.Logger) *Pages {
 	p := &Pages{service: service, gate: signin.New(service, log), routes: http.NewServeMux()}
 	p.templates = p.parseTemplates()
@@ -67,11 +67,11 @@ func New(service *stacks.Service, log *slog.Logger) *Pages {
 	p.private("GET /runs", (*visit).activity)
 	p.private("GET /runs/{id}", (*visit).run)
 	p.private("POST /runs/{id}/apply", (*visit).apply)
-	p.private("POST /runs/{id}/approve", steer(service.Approve))
-	p.private("POST /runs/{id}/reject", steer(service.Reject))
-	p.private("POST /runs/{id}/cancel", steer(service.Cancel))
-	p.private("POST /runs/{id}/continue", steer(service.Continue))
-	p.private("POST /runs/{id}/rollback", steer(service.RollBack))
+	p.private("POST /runs/{id}/approve", actOnRun(service.Approve))
+	p.private("POST /runs/{id}/reject", actOnRun(service.Reject))
+	p.private("POST /runs/{id}/cancel", actOnRun(service.Cancel))
+	p.private("POST /runs/{id}/continue", actOnRun(service.Continue))
+	p.private("POST /runs/{id}/rollback", actOnRun(service.RollBack))
 	p.private("GET /inbox", (*visit).inbox)
 	p.private("GET /audit", (*visit).audit)
 	p.private("GET /tokens", (*visit).tokens)
@@ -156,7 +156,7 @@ func (v *visit) redirect(to string) error {
 	return nil
 }
 
-// fail answers with an error, or sends a stranger to sign in.
+// fail answers with an error, or redirects an unauthenticated client to sign in.
 func (v *visit) fail(cause error) {
 	var err error
 	switch failure := v.service.Explain(cause); {

@@ -71,9 +71,9 @@ func addFilterFlag(cmd *cobra.Command, filter *string, name, usage string) {
 	})
 }
 
-// refuseInexact refuses an empty argument, as an unset variable leaves, and a flag that is given twice.
+// rejectAmbiguous refuses an empty argument, as an unset variable leaves, and a flag that is given twice.
 // pflag would take the first for an absent flag, and let the second overrule the other.
-func refuseInexact(cmd *cobra.Command, args []string) error {
+func rejectAmbiguous(cmd *cobra.Command, args []string) error {
 	if cmd.DisableFlagParsing {
 		return nil // A request for completions holds half a command line.
 	}
@@ -96,8 +96,8 @@ func refuseInexact(cmd *cobra.Command, args []string) error {
 	})
 }
 
-// refuseUnknown has each command that only groups others refuse a mistyped one, which cobra would answer with help and success.
-func refuseUnknown(root *cobra.Command) {
+// rejectUnknownSubcommands has each command that only groups others refuse a mistyped one, which cobra would answer with help and success.
+func rejectUnknownSubcommands(root *cobra.Command) {
 	for _, group := range root.Commands() {
 		if !group.Runnable() {
 			group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }

@@ -42,7 +42,7 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends poolctl at once.
 	a := &app{In: os.Stdin, Out: render.Safe(os.Stdout), Progress: render.Safe(os.Stderr)}
-	root := &cobra.Command{Use: "poolctl", Long: about, SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: refuseInexact}
+	root := &cobra.Command{Use: "poolctl", Long: about, SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: rejectAmbiguous}
 	version.AddTo(root)
 	root.PersistentFlags().BoolVarP(&a.Verbose, "verbose", "v", false, "show the engine's log while waiting")
 	root.PersistentFlags().Var(&a.timeout, "timeout", "stop waiting after this long, such as 30m (default: never)")
@@ -51,7 +51,7 @@ func run() int {
 	root.AddCommand(a.runCommands()...)
 	root.AddCommand(a.releaseCommand(), a.tokenCommand())
 	root.InitDefaultCompletionCmd()
-	refuseUnknown(root)
+	rejectUnknownSubcommands(root)
 
 	err := root.ExecuteContext(ctx)
 	switch {
@@ -72,14 +72,14 @@ type joined interface {
 	Unwrap() []error
 }
 
-// exitCode is that of an error's gravest part, so that a run that carries on or is paused hides no failure beside it.
+// exitCode is that of an error's most severe part, so that a running or paused run hides no failure.
 func exitCode(err error) int {
 	if parts, ok := errors.AsType[joined](err); ok {
-		mildestFirst, gravest := []int{exitStillRunning, exitPaused, exitFailed}, 0
+		mildestFirst, worst := []int{exitStillRunning, exitPaused, exitFailed}, 0
 		for _, part := range parts.Unwrap() {
-			gravest = max(gravest, slices.Index(mildestFirst, exitCode(part)))
+			worst = max(worst, slices.Index(mildestFirst, exitCode(part)))
 		}
-		return mildestFirst[gravest]
+		return mildestFirst[worst]
 	}
 	switch {
 	case errors.Is(err, ctl.ErrPaused):

@@ -42,7 +42,7 @@ func checkCommand() *cobra.Command {
 			}
 			defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 			options.Data = localbackend.DataDir(scratch)
-			if err := borrowPlugins(f.data.DataDir, options.Data); err != nil {
+			if err := linkPlugins(f.data.DataDir, options.Data); err != nil {
 				return err
 			}
 			return checkAll(ctx, options, limit)
@@ -54,9 +54,9 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-// borrowPlugins links to those that the service has downloaded. Any other is
+// linkPlugins links to those that the service has downloaded. Any other is
 // downloaded beside the links, so the service's directory stays as it is.
-func borrowPlugins(from, to localbackend.DataDir) error {
+func linkPlugins(from, to localbackend.DataDir) error {
 	plugins, err := os.ReadDir(from.Plugins())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -16,9 +16,9 @@ import (
 
 const adminTokenFile = "admin-token"
 
-// greet tells a person how to make a first request. It says where the admin
+// printGreeting tells a person how to make a first request. It says where the admin
 // token is and never prints it, since this output ends up in logs.
-func (f serveFlags) greet(address net.Addr, c *config.Config, pages *web.Pages, log *slog.Logger) {
+func (f serveFlags) printGreeting(address net.Addr, c *config.Config, pages *web.Pages, log *slog.Logger) {
 	url := "https://" + address.String()
 	if f.tlsCert == "" {
 		url = "http://" + address.String()

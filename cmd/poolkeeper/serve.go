@@ -93,24 +93,24 @@ func (f serveFlags) serve(ctx context.Context) (err error) {
 	var background sync.WaitGroup
 	background.Go(func() { bots.Run(requests) })
 	httpServer := &http.Server{
-		Handler:           server.New(service, version.String(), server.Doors{Chat: bots, Web: pages}),
+		Handler:           server.New(service, version.String(), server.Interfaces{Chat: bots, Web: pages}),
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- httpServer.Serve(listener) }()
-	f.greet(listener.Addr(), options.Config, pages, log)
+	f.printGreeting(listener.Addr(), options.Config, pages, log)
 
 	err = awaitStop(signals, failed, func() { reload(ctx, service, source, log) })
 	log.Info("shutting down once the runs under way have finished; signal again to interrupt them")
-	impatient, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	drainCtx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	service.Drain(impatient)
+	service.Drain(drainCtx)
 	endRequests()
-	lastAnswers, cancel := context.WithTimeout(ctx, 5*time.Second)
+	shutdownCtx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	if httpServer.Shutdown(lastAnswers) != nil {
+	if httpServer.Shutdown(shutdownCtx) != nil {
 		err = errors.Join(err, httpServer.Close())
 	}
 	background.Wait()

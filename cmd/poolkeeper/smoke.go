@@ -65,11 +65,11 @@ func (f serveFlags) smoke(ctx context.Context, cluster, specPath string) (err er
 		return err
 	}
 	fmt.Printf("\nTrying the pool %s, with its records in %s.\n\n", test.Pool, dir)
-	return f.privately(ctx, options, func(service *stacks.Service) error { return test.Run(ctx, service, s) })
+	return f.withIsolatedService(ctx, options, func(service *stacks.Service) error { return test.Run(ctx, service, s) })
 }
 
-// privately runs work with a service that tells no one and waits for no one. Guardrails still hold.
-func (f serveFlags) privately(ctx context.Context, options stacks.Options, work func(*stacks.Service) error) (err error) {
+// withIsolatedService runs work with a service without webhooks, chat, periodic refresh or approvals. Guardrails still apply.
+func (f serveFlags) withIsolatedService(ctx context.Context, options stacks.Options, work func(*stacks.Service) error) (err error) {
 	options.Config.Webhooks, options.Config.Chat, options.Config.ObserveEvery = nil, config.Chat{}, new(api.Duration)
 	for _, cluster := range options.Config.Clusters {
 		cluster.Approval = api.ApproveNever

@@ -32,8 +32,8 @@ const (
 	actionSurgeAndShrink action = "surgeshrink"
 )
 
-// steering holds the actions that move a run on. Each is also a command.
-var steering = map[action]func(*stacks.Service, context.Context, access.Caller, string) (*api.Run, error){
+// runActions holds the actions that move a run on. Each is also a command.
+var runActions = map[action]func(*stacks.Service, context.Context, access.Caller, string) (*api.Run, error){
 	actionApprove: (*stacks.Service).Approve, actionReject: (*stacks.Service).Reject, actionCancel: (*stacks.Service).Cancel,
 	actionContinue: (*stacks.Service).Continue, actionRollBack: (*stacks.Service).RollBack,
 }
@@ -54,8 +54,8 @@ type click struct {
 }
 
 func (t *turn) press(ctx context.Context, c click) (message, error) {
-	if steering[c.Action] != nil {
-		return t.steer(ctx, c)
+	if runActions[c.Action] != nil {
+		return t.actOnRun(ctx, c)
 	}
 	consent, applies := consents[c.Action]
 	run, err := t.service.Run(t.caller, c.Run)
@@ -73,23 +73,23 @@ func (t *turn) press(ctx context.Context, c click) (message, error) {
 	return message{}, api.Errorf(api.BadRequest, "this button is from another release of poolkeeper: ask again")
 }
 
-// steer moves a run on, and sees that whoever did so learns how it ends.
-func (t *turn) steer(ctx context.Context, c click) (message, error) {
-	run, err := steering[c.Action](t.service, ctx, t.caller, c.Run)
+// actOnRun applies one of runActions, and subscribes the sender to the run's outcome.
+func (t *turn) actOnRun(ctx context.Context, c click) (message, error) {
+	run, err := runActions[c.Action](t.service, ctx, t.caller, c.Run)
 	if err != nil {
 		return message{}, err
 	}
 	if !run.Status.Finished() {
-		_, err = t.promise(ctx, store.ChatReport{Run: run.ID, AskedApproval: true})
+		_, err = t.subscribe(ctx, store.ChatReport{Run: run.ID, AskedApproval: true})
 	}
 	m := runView(run)
-	if headline := resumptions[c.Action]; headline != "" && run.Pause == nil && !run.Status.Finished() {
+	if headline := resumeHeadlines[c.Action]; headline != "" && run.Pause == nil && !run.Status.Finished() {
 		m = message{title: about(headline, run), note: run.ID, page: pageOf(run)}
 	}
 	return m, err
 }
 
-var resumptions = map[action]string{actionContinue: "Continuing", actionRollBack: "Rolling back"}
+var resumeHeadlines = map[action]string{actionContinue: "Continuing", actionRollBack: "Rolling back"}
 
 func (t *turn) apply(ctx context.Context, preview *api.Run, consent api.Options) (message, error) {
 	if preview.Plan.Action != spec.ActionReplace {
@@ -108,7 +108,7 @@ func (t *turn) apply(ctx context.Context, preview *api.Run, consent api.Options)
 			return message{}, reason
 		}
 	}
-	isNew, err := t.promise(ctx, store.ChatReport{Run: run.ID, Public: true})
+	isNew, err := t.subscribe(ctx, store.ChatReport{Run: run.ID, Public: true})
 	if !isNew {
 		return message{title: about("Already applied", run), note: "/pool show " + run.ID + " says how it is going."}, err
 	}

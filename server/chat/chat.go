@@ -1,4 +1,4 @@
-// Package chat is the door for Slack and Mattermost. One conversation serves both:
+// Package chat is the interface for Slack and Mattermost. One conversation serves both:
 // an adapter verifies each request, and renders and posts each message.
 package chat
 
@@ -33,7 +33,7 @@ type Bots struct {
 	work sync.WaitGroup
 }
 
-// New returns the chat door. Run must be called too.
+// New returns the chat interface. Run must be called too.
 func New(service *stacks.Service, log *slog.Logger) *Bots {
 	mux := http.NewServeMux()
 	b := &Bots{Handler: mux, service: service, log: log, client: &http.Client{
@@ -49,7 +49,7 @@ func New(service *stacks.Service, log *slog.Logger) *Bots {
 	return b
 }
 
-// Run does the door's background work, and returns once ctx has ended and that work with it.
+// Run does the chat interface's background work, and returns once ctx has ended and that work with it.
 func (b *Bots) Run(ctx context.Context) {
 	b.spawn(b.adoptReports)
 	b.keepSlackSocket(ctx)

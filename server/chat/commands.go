@@ -31,7 +31,7 @@ func (t *turn) command(ctx context.Context, text string) (message, error) {
 		return t.create(ctx, c)
 	case c.Verb == grammar.Approve && c.Target == "":
 		return t.waiting()
-	case steering[action(c.Verb)] != nil:
+	case runActions[action(c.Verb)] != nil:
 		return t.press(ctx, click{action(c.Verb), c.Target})
 	case c.Verb == grammar.Show && grammar.IsRun(c.Target):
 		return t.press(ctx, click{actionShow, c.Target})
@@ -93,7 +93,7 @@ func checkStatus(status string) error {
 	return schema.Invalid("", "there is no status %.40q%s", status, hint)
 }
 
-// find returns the pool that a target names. The cluster may be left out if that leaves no doubt.
+// find returns the pool that a target names. The cluster may be left out if the name is unique.
 func (t *turn) find(ctx context.Context, target string) (*api.Pool, error) {
 	if cluster, name, qualified := strings.Cut(target, "/"); qualified {
 		pool, err := t.service.Pool(ctx, t.caller, cluster, name)
@@ -176,7 +176,7 @@ func (t *turn) submit(ctx context.Context, sub stacks.Submission) (message, erro
 	if err != nil {
 		return message{}, err
 	}
-	if _, err = t.promise(ctx, store.ChatReport{Run: run.ID}); err != nil || sub.DryRun {
+	if _, err = t.subscribe(ctx, store.ChatReport{Run: run.ID}); err != nil || sub.DryRun {
 		return runView(run), err
 	}
 	return t.withPause(runView(run), run.Cluster, run.Pool)

@@ -38,8 +38,8 @@ type turn struct {
 
 var errReplayed = api.Errorf(api.Conflict, "this request has been received before")
 
-// converse answers a request without waiting for any run. A replay gets no answer.
-func (b *Bots) converse(ctx context.Context, r request) *answer {
+// handleRequest answers a request without waiting for any run. A replay gets no answer.
+func (b *Bots) handleRequest(ctx context.Context, r request) *answer {
 	caller, known := b.service.Config().Chat.Caller(r.Interface, r.User)
 	refuse := func(err error) *answer { return &answer{message: refusal(b.service.Explain(err))} }
 	if err := b.service.Auth.Throttle(caller); err != nil {
@@ -60,22 +60,22 @@ func (b *Bots) converse(ctx context.Context, r request) *answer {
 		return refuse(b.service.Auth.Refuse(ctx, caller, signIn, err))
 	}
 	t := &turn{service: b.service, caller: caller, origin: r.ChatOrigin}
-	reply, err := t.take(ctx, r)
+	reply, err := t.dispatch(ctx, r)
 	if err != nil {
 		return refuse(err)
 	}
 	return &answer{reply, t.report}
 }
 
-func (t *turn) take(ctx context.Context, r request) (message, error) {
+func (t *turn) dispatch(ctx context.Context, r request) (message, error) {
 	if r.click != nil {
 		return t.press(ctx, *r.click)
 	}
 	return t.command(ctx, r.text)
 }
 
-// promise arranges to report on a run, unless this channel has been promised that already.
-func (t *turn) promise(ctx context.Context, report store.ChatReport) (isNew bool, err error) {
+// subscribe arranges to report on a run, unless this channel is already subscribed to it.
+func (t *turn) subscribe(ctx context.Context, report store.ChatReport) (isNew bool, err error) {
 	report.ChatOrigin = t.origin
 	if isNew, err = t.service.AddChatReport(ctx, report); isNew && err == nil {
 		t.report = &report
@@ -103,15 +103,15 @@ func (b *Bots) answerByPost(to store.ChatOrigin, a *answer) {
 		return
 	}
 	b.spawn(func(ctx context.Context) {
-		b.deliver(ctx, to, a.message, answerPatience)
+		b.deliver(ctx, to, a.message, answerRetryLimit)
 		if a.report != nil {
 			b.report(ctx, *a.report)
 		}
 	})
 }
 
-// unverified turns a request away. It is logged and not audited, since anyone can send one.
-func (b *Bots) unverified(w http.ResponseWriter, door, reason string) {
-	b.log.Warn("chat request refused", "door", door, "error", reason)
+// rejectUnverified refuses a request. It is logged and not audited, since anyone can send one.
+func (b *Bots) rejectUnverified(w http.ResponseWriter, iface, reason string) {
+	b.log.Warn("chat request refused", "door", iface, "error", reason)
 	http.Error(w, reason, http.StatusUnauthorized)
 }

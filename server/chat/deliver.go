@@ -18,9 +18,9 @@ import (
 
 const (
 	// How long to keep trying a platform that is down.
-	answerPatience = time.Minute
-	reportPatience = 24 * time.Hour
-	// triesPerRoute keeps a hiccup from sending a channel's message to one person instead.
+	answerRetryLimit = time.Minute
+	reportRetryLimit = 24 * time.Hour
+	// triesPerRoute keeps a brief failure from sending a channel's message to one person instead.
 	triesPerRoute = 3
 )
 
@@ -42,7 +42,7 @@ func (b *Bots) routes(to store.ChatOrigin, m message) []route {
 func isUnder(replyURL, base string) bool { return strings.HasPrefix(replyURL, base+"/") }
 
 // deliver posts a message by the first route that takes it, and reports whether one did.
-func (b *Bots) deliver(ctx context.Context, to store.ChatOrigin, m message, patience time.Duration) bool {
+func (b *Bots) deliver(ctx context.Context, to store.ChatOrigin, m message, retryLimit time.Duration) bool {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		failures := errors.New("no route took it")
 		for _, post := range b.routes(to, m) {
@@ -56,7 +56,7 @@ func (b *Bots) deliver(ctx context.Context, to store.ChatOrigin, m message, pati
 			failures = backoff.Permanent(failures)
 		}
 		return struct{}{}, failures
-	}, backoff.WithMaxElapsedTime(patience), backoff.WithNotify(func(err error, wait time.Duration) {
+	}, backoff.WithMaxElapsedTime(retryLimit), backoff.WithNotify(func(err error, wait time.Duration) {
 		b.log.Warn("chat message delayed", "door", to.Interface, "error", err, "retryIn", wait)
 	}))
 	if err != nil && ctx.Err() == nil {
@@ -73,8 +73,8 @@ func try(ctx context.Context, post route) error {
 	}
 	var failure error
 	_, _ = backoff.Retry(ctx, func() (struct{}, error) { // failure is the outcome, without the retry's own wrapping
-		// A post that has left is seen through, or a restart would repeat it.
-		if failure = withoutURL(post(context.WithoutCancel(ctx))); failure == nil || !mayPass(failure) {
+		// A post in flight is not canceled, or a restart would repeat it.
+		if failure = withoutURL(post(context.WithoutCancel(ctx))); failure == nil || !isTransient(failure) {
 			return struct{}{}, nil
 		}
 		failure = fmt.Errorf("%w: %w", errUnavailable, failure)
@@ -86,8 +86,8 @@ func try(ctx context.Context, post route) error {
 	return failure
 }
 
-// mayPass tells an outage from a refusal, such as an expired reply URL.
-func mayPass(err error) bool {
+// isTransient reports whether an error is an outage and not a refusal, such as an expired reply URL.
+func isTransient(err error) bool {
 	var status interface{ Retryable() bool }
 	if errors.As(err, &status) {
 		return status.Retryable()

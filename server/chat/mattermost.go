@@ -59,11 +59,11 @@ func (b *Bots) mattermostCommand(w http.ResponseWriter, r *http.Request, body []
 	}
 	form, err := url.ParseQuery(string(body))
 	if err != nil || !hmac.Equal([]byte(form.Get("token")), []byte(mm.CommandToken)) {
-		b.unverified(w, config.MattermostInterface, "the request's token does not match chat.mattermost.commandToken")
+		b.rejectUnverified(w, config.MattermostInterface, "the request's token does not match chat.mattermost.commandToken")
 		return
 	}
 	origin := store.ChatOrigin{Interface: config.MattermostInterface, User: form.Get("user_id"), Channel: form.Get("channel_id"), ReplyURL: form.Get("response_url")}
-	answer := b.converse(r.Context(), request{ChatOrigin: origin, raw: body, text: form.Get("text")})
+	answer := b.handleRequest(r.Context(), request{ChatOrigin: origin, raw: body, text: form.Get("text")})
 	b.answerInline(w, answer, func(m message) any { return mm.reply(origin, m) })
 }
 
@@ -78,13 +78,13 @@ func (b *Bots) mattermostClick(w http.ResponseWriter, r *http.Request, body []by
 		Ticket  ticket `json:"context"`
 	}
 	if json.Unmarshal(body, &pressed) != nil || !hmac.Equal([]byte(pressed.Ticket.Signature), []byte(mm.signature(pressed.Ticket))) {
-		b.unverified(w, config.MattermostInterface, "the button was not signed with this poolkeeper's Mattermost tokens")
+		b.rejectUnverified(w, config.MattermostInterface, "the button was not signed with this poolkeeper's Mattermost tokens")
 		return
 	}
 	origin := store.ChatOrigin{Interface: config.MattermostInterface, User: pressed.User, Channel: pressed.Channel, ReplyURL: pressed.Ticket.ReplyURL}
 	reply := &answer{title: "This button has expired", note: "/pool show " + pressed.Ticket.Run + " gives new ones."}
 	if time.Now().Before(pressed.Ticket.Expires) {
-		reply = b.converse(r.Context(), request{ChatOrigin: origin, raw: body, click: &pressed.Ticket.click})
+		reply = b.handleRequest(r.Context(), request{ChatOrigin: origin, raw: body, click: &pressed.Ticket.click})
 	}
 	if reply != nil && reply.buttons != nil {
 		// The response to a click can hold only text.

@@ -9,7 +9,7 @@ import (
 	"poolkeeper/stacks/words"
 )
 
-const whoSees = "Only you see this. Once you apply it, this channel sees the plan, any request for approval and the result."
+const visibilityNote = "Only you see this. Once you apply it, this channel sees the plan, any request for approval and the result."
 
 var warnings = map[spec.Disruption]string{
 	spec.DisruptionEvicts:  "⚠ Pods that do not tolerate the new taint are evicted.",
@@ -18,7 +18,7 @@ var warnings = map[spec.Disruption]string{
 }
 
 func planView(preview *api.Run) message {
-	m := message{title: about("Plan", preview), note: whoSees, page: pageOf(preview)}
+	m := message{title: about("Plan", preview), note: visibilityNote, page: pageOf(preview)}
 	m.addPlan(preview)
 	switch plan := preview.Plan; {
 	case len(preview.Obstacles()) > 0:
@@ -50,24 +50,24 @@ func (m *message) addPlan(run *api.Run) {
 	}
 	if run.Request.DryRun || !run.Status.Finished() {
 		if plan.Disruption == spec.DisruptionReplaces {
-			m.addf("⚠ The pool is REPLACED: %s.", words.Way(run.Request.Replace))
+			m.addf("⚠ The pool is REPLACED: %s.", words.ReplaceEffect(run.Request.Replace))
 		} else if warning := warnings[plan.Disruption]; warning != "" {
 			m.lines = append(m.lines, warning)
 		}
 		m.lines = append(m.lines, progress(run)...)
 	}
-	if forgetting := words.Forgetting(*plan); forgetting != "" {
+	if forgetting := words.ForgetNote(*plan); forgetting != "" {
 		m.lines = append(m.lines, forgetting)
 	} else if run.Request.SkipDrain {
 		m.addf("⚠ Nodes are deleted without a drain, whatever their disruption budgets say.")
 	}
 	if !plan.ExpiredAt.IsZero() {
-		m.addf("The pool expired on %s with this same spec, and this creates it anew.", words.Moment(plan.ExpiredAt))
+		m.addf("The pool expired on %s with this same spec, and this creates it anew.", words.Time(plan.ExpiredAt))
 	}
 	if cost := plan.Cost; cost != nil {
 		m.addf("Monthly cost: %.2f → %.2f %s (%+.2f)", cost.From, cost.To, cost.Currency, cost.Change)
 	}
-	for _, change := range slices.SortedFunc(slices.Values(plan.Changes), gravestFirst) {
+	for _, change := range slices.SortedFunc(slices.Values(plan.Changes), replacingFirst) {
 		m.addChange(change)
 	}
 }
@@ -77,7 +77,7 @@ func (m *message) addChange(change spec.Change) {
 		m.lines = append(m.lines, schedules...)
 		return
 	}
-	c := contrastOf(change)
+	c := diffOf(change)
 	switch {
 	case change.Replaces:
 		m.addf("! %s: %s → %s (replaces the pool)", change.Field, c.from, c.to)
@@ -91,7 +91,7 @@ func (m *message) addChange(change spec.Change) {
 	m.lines = append(m.lines, c.details...)
 }
 
-func gravestFirst(a, b spec.Change) int {
+func replacingFirst(a, b spec.Change) int {
 	switch {
 	case a.Replaces == b.Replaces:
 		return commonFirst(a.Field, b.Field)

@@ -39,7 +39,7 @@ func address(cluster, name string, sandbox bool) string {
 	return cluster + "/" + name
 }
 
-func standing(pool *api.Pool) string {
+func statusLine(pool *api.Pool) string {
 	text := fmt.Sprintf("%s, team %s", pool.Status, pool.Team)
 	if pool.Outputs != nil {
 		text += ", " + words.Size(pool.Outputs)
@@ -62,9 +62,9 @@ func poolList(page api.Page[api.Pool], paused []api.Run) message {
 		m.addf("⏸ %s/%s is PAUSED: /pool show %s", run.Cluster, run.Pool, run.ID)
 	}
 	for _, pool := range page.Items {
-		line := address(pool.Cluster, pool.Name, pool.Sandbox) + ": " + standing(&pool)
+		line := address(pool.Cluster, pool.Name, pool.Sandbox) + ": " + statusLine(&pool)
 		if pool.Expiry != nil && pool.Expiry.Warned {
-			line += ", ⚠ " + strings.ToUpper(words.Fate(pool)) + " on " + words.Moment(pool.Expiry.At)
+			line += ", ⚠ " + strings.ToUpper(words.ExpiryEffect(pool)) + " on " + words.Time(pool.Expiry.At)
 		}
 		if pool.Status == api.PoolDegraded {
 			line += ", ⚠ " + pool.Error.Message
@@ -80,7 +80,7 @@ func poolList(page api.Page[api.Pool], paused []api.Run) message {
 func poolView(pool *api.Pool) message {
 	m := message{title: "Pool " + address(pool.Cluster, pool.Name, pool.Sandbox)}
 	m.page = "/clusters/" + pool.Cluster + "/pools/" + pool.Name
-	m.addf("%s, revision %d", standing(pool), pool.Revision)
+	m.addf("%s, revision %d", statusLine(pool), pool.Revision)
 	if pool.Error != nil {
 		m.lines = append(m.lines, explanation(pool.Error)...)
 	}
@@ -95,7 +95,7 @@ func poolView(pool *api.Pool) message {
 		m.addf("%s", words.Override(*pool))
 	}
 	for _, change := range pool.Drift {
-		c := contrastOf(change)
+		c := diffOf(change)
 		m.addf("Drift: %s is %s in the cloud, and %s in the spec", change.Field, c.from, c.to)
 		m.lines = append(m.lines, c.details...)
 	}
@@ -109,7 +109,7 @@ func poolView(pool *api.Pool) message {
 	}
 	if pool.Outputs != nil {
 		m.addNodes(pool.Outputs.Nodes)
-		m.note = "Read from the cloud on " + words.Moment(pool.Outputs.ObservedAt) + "."
+		m.note = "Read from the cloud on " + words.Time(pool.Outputs.ObservedAt) + "."
 	}
 	return m
 }

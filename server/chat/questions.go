@@ -13,8 +13,8 @@ func question(preview *api.Run, cluster api.Cluster) message {
 	switch {
 	case preview.Plan.Action != spec.ActionReplace:
 	case cluster.Kubeconfig:
-		m.addf("Surge (recommended): %s.", words.Way(api.Surge))
-		m.addf("Recreate: %s.", words.Way(api.Recreate))
+		m.addf("Surge (recommended): %s.", words.ReplaceEffect(api.Surge))
+		m.addf("Recreate: %s.", words.ReplaceEffect(api.Recreate))
 		m.buttons = []button{
 			{click{actionSurge, preview.ID}, "Surge " + preview.Pool, "primary"}, {click{actionDestroy, preview.ID}, "Recreate " + preview.Pool, "danger"},
 		}

@@ -8,12 +8,12 @@ import (
 	"poolkeeper/stacks/store"
 )
 
-// reportPause is the wait between looks for abandoned reports, and after the database has failed.
-const reportPause = 2 * time.Second
+// reportInterval is the wait between looks for abandoned reports, and after the database has failed.
+const reportInterval = 2 * time.Second
 
 // adoptReports takes over the reports of an earlier service, and of each replica that goes.
 func (b *Bots) adoptReports(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, reportPause) {
+	for ; ctx.Err() == nil; sleep(ctx, reportInterval) {
 		adopted, err := b.service.AdoptChatReports(ctx)
 		if err != nil {
 			b.log.Error("cannot look for chat results that are still owed", "error", err)
@@ -36,25 +36,25 @@ func sleep(ctx context.Context, length time.Duration) {
 // stored after its post, so a restart may repeat a message and never loses one.
 func (b *Bots) report(ctx context.Context, report store.ChatReport) {
 	for !report.Done {
-		run, news, err := b.awaitNews(ctx, report)
+		run, update, err := b.awaitUpdate(ctx, report)
 		if ctx.Err() != nil {
 			return
 		}
 		if owed, failure := b.service.OwesChatReport(report); failure != nil {
 			err = failure
 		} else if !owed {
-			return // Another replica took this one for dead.
+			return // Another replica has taken the report over.
 		}
 		switch {
 		case err == nil:
-			news.public = report.Public
-			if !b.deliver(ctx, report.ChatOrigin, news, reportPatience) && ctx.Err() != nil {
+			update.public = report.Public
+			if !b.deliver(ctx, report.ChatOrigin, update, reportRetryLimit) && ctx.Err() != nil {
 				return
 			}
 		case b.service.Explain(err).Code == api.NotFound:
 			b.log.Warn("chat result dropped: whoever asked may no longer see the run", "door", report.Interface, "run", report.Run)
 		default:
-			sleep(ctx, reportPause) // Explain has logged it.
+			sleep(ctx, reportInterval) // Explain has logged it.
 			continue
 		}
 		report.AskedApproval = true
@@ -70,7 +70,7 @@ func (b *Bots) report(ctx context.Context, report store.ChatReport) {
 	}
 }
 
-func (b *Bots) awaitNews(ctx context.Context, report store.ChatReport) (*api.Run, message, error) {
+func (b *Bots) awaitUpdate(ctx context.Context, report store.ChatReport) (*api.Run, message, error) {
 	caller, _ := b.service.Config().Chat.Caller(report.Interface, report.User)
 	run, err := b.service.Wait(ctx, caller, report.Run, func(run *api.Run) bool {
 		return run.Status.Finished() || run.Status == api.RunAwaitingApproval && !report.AskedApproval ||

@@ -46,7 +46,7 @@ func runView(run *api.Run) message {
 		if run.Error.Code == api.RolledBack {
 			m.title = about("Rolled back", run)
 		}
-		m.lines = slices.Concat(m.lines, explanation(run.Error), words.Account(*run))
+		m.lines = slices.Concat(m.lines, explanation(run.Error), words.StepSummary(*run))
 		return m
 	case run.CanceledBy != "" && !run.Status.Finished():
 		m.addf("%s has canceled it, and it is stopping.", run.CanceledBy)
@@ -57,7 +57,7 @@ func runView(run *api.Run) message {
 	case run.Status == api.RunSucceeded && run.Outputs != nil:
 		m.addf("The pool has %s.", words.Size(run.Outputs))
 	case run.Status == api.RunAwaitingApproval:
-		m.note = "Someone else must approve by " + words.Moment(run.Approval.ExpiresAt) + ", here or with /pool approve " + run.ID
+		m.note = "Someone else must approve by " + words.Time(run.Approval.ExpiresAt) + ", here or with /pool approve " + run.ID
 		m.buttons = []button{{click{actionApprove, run.ID}, "Approve", "primary"}, {click{actionReject, run.ID}, "Reject", "danger"}}
 		if destroys(run.Plan) {
 			m.buttons[0].label, m.buttons[0].style, m.buttons[1].style = "Approve: "+planWords[run.Plan.Action], "danger", "primary"

@@ -37,9 +37,9 @@ func (b *Bots) signedBySlack(next bodyHandler) bodyHandler {
 		}
 		switch {
 		case errors.Is(err, slack.ErrExpiredTimestamp):
-			b.unverified(w, config.SlackInterface, "the request's timestamp is more than 5 minutes from this clock")
+			b.rejectUnverified(w, config.SlackInterface, "the request's timestamp is more than 5 minutes from this clock")
 		case err != nil:
-			b.unverified(w, config.SlackInterface, "the request's signature does not match chat.slack.signingSecret")
+			b.rejectUnverified(w, config.SlackInterface, "the request's signature does not match chat.slack.signingSecret")
 		default:
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			next(w, r, body)
@@ -53,7 +53,7 @@ func (b *Bots) slackCommand(w http.ResponseWriter, r *http.Request, body []byte)
 		http.Error(w, "expected a slash command", http.StatusBadRequest)
 		return
 	}
-	b.answerInline(w, b.converse(r.Context(), slackCommandRequest(command, body)), func(m message) any { return b.slackReply(m) })
+	b.answerInline(w, b.handleRequest(r.Context(), slackCommandRequest(command, body)), func(m message) any { return b.slackReply(m) })
 }
 
 func (b *Bots) slackClick(w http.ResponseWriter, r *http.Request, body []byte) {
@@ -63,7 +63,7 @@ func (b *Bots) slackClick(w http.ResponseWriter, r *http.Request, body []byte) {
 		http.Error(w, "expected a click on a button", http.StatusBadRequest)
 		return
 	}
-	answer := b.converse(r.Context(), click)
+	answer := b.handleRequest(r.Context(), click)
 	if answer == nil {
 		http.Error(w, errReplayed.Message, http.StatusConflict)
 	}

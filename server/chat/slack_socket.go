@@ -11,8 +11,8 @@ import (
 	"poolkeeper/stacks/config"
 )
 
-// socketPause is the wait after Slack refuses the app token. The client retries other failures itself.
-const socketPause = time.Minute
+// socketRetryDelay is the wait after Slack refuses the app token. The client retries other failures itself.
+const socketRetryDelay = time.Minute
 
 // keepSlackSocket holds a Socket Mode connection whenever the config asks for one, until ctx ends.
 func (b *Bots) keepSlackSocket(ctx context.Context) {
@@ -47,7 +47,7 @@ func (b *Bots) connectSocket(ctx context.Context, client *socketmode.Client) {
 		if err := client.RunContext(ctx); ctx.Err() == nil {
 			b.log.Error("Slack refuses Socket Mode: check chat.slack.appToken", "error", withoutURL(err))
 		}
-		sleep(ctx, socketPause)
+		sleep(ctx, socketRetryDelay)
 	}
 }
 
@@ -64,11 +64,11 @@ func (b *Bots) readSocket(ctx context.Context, client *socketmode.Client) {
 
 func (b *Bots) handleEnvelope(ctx context.Context, client *socketmode.Client, event socketmode.Event) {
 	if event.Request != nil && event.Request.EnvelopeID != "" {
-		// The answer goes by post, since Slack drops a large acknowledgement without a word.
+		// The answer goes by post, since Slack drops a large acknowledgement silently.
 		_ = client.AckCtx(ctx, event.Request.EnvelopeID, nil) // fails only once ctx has ended
 	}
 	answer := func(r request) {
-		b.spawn(func(ctx context.Context) { b.answerByPost(r.ChatOrigin, b.converse(ctx, r)) })
+		b.spawn(func(ctx context.Context) { b.answerByPost(r.ChatOrigin, b.handleRequest(ctx, r)) })
 	}
 	switch data := event.Data.(type) {
 	case *socketmode.ConnectedEvent:

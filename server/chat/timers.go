@@ -76,8 +76,8 @@ func (m *message) addExpiry(pool *api.Pool) {
 		m.addf("⚠ %s An admin can release them.", words.Held(*pool))
 	case expiry == nil:
 	case expiry.Warned:
-		m.addf("⚠ It %s on %s. To keep it: /pool extend %s/%s", strings.ToUpper(words.Fate(*pool)), words.Moment(expiry.At), pool.Cluster, pool.Name)
+		m.addf("⚠ It %s on %s. To keep it: /pool extend %s/%s", strings.ToUpper(words.ExpiryEffect(*pool)), words.Time(expiry.At), pool.Cluster, pool.Name)
 	default:
-		m.addf("It expires on %s.", words.Moment(expiry.At))
+		m.addf("It expires on %s.", words.Time(expiry.At))
 	}
 }

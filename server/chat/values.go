@@ -22,14 +22,14 @@ const (
 )
 
 // value shows JSON, cut short if need be.
-func value(raw json.RawMessage) string { return clip(spelled(decoded(raw)), maxValue) }
+func value(raw json.RawMessage) string { return clip(formatValue(decoded(raw)), maxValue) }
 
 func decoded(raw json.RawMessage) (value any) {
 	_ = json.Unmarshal(raw, &value) // a field that is not set stays nil
 	return value
 }
 
-func spelled(value any) string {
+func formatValue(value any) string {
 	if value == nil {
 		return unset
 	}
@@ -40,30 +40,30 @@ func spelled(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-// contrast shows a change so that what differs is in view, however long its values are.
-type contrast struct {
+// valueDiff shows a change so that what differs is in view, however long its values are.
+type valueDiff struct {
 	// from and to fit on one line, and details go below it.
 	from, to string
 	details  []string
 }
 
-func contrastOf(change spec.Change) contrast {
+func diffOf(change spec.Change) valueDiff {
 	was, is := decoded(change.From), decoded(change.To)
-	from, to := spelled(was), spelled(is)
+	from, to := formatValue(was), formatValue(is)
 	if max(len(from), len(to)) <= maxValue {
-		return contrast{from: from, to: to}
+		return valueDiff{from: from, to: to}
 	}
 	before, after := partsOf(was), partsOf(is)
 	if max(len(before.all), len(after.all)) > 1 {
-		if details := exchange(before.all, after.all); details != nil {
-			return contrast{before.count, after.count, details}
+		if details := diffParts(before.all, after.all); details != nil {
+			return valueDiff{before.count, after.count, details}
 		}
 	}
 	from, to, whole := narrow(from, to)
 	if !whole {
-		return contrast{from, to, []string{cutShort}}
+		return valueDiff{from, to, []string{cutShort}}
 	}
-	return contrast{from: from, to: to}
+	return valueDiff{from: from, to: to}
 }
 
 // parts are a list's items or a text's lines, each spelled out.
@@ -76,23 +76,23 @@ func partsOf(value any) (p parts) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			p.all = append(p.all, spelled(item))
+			p.all = append(p.all, formatValue(item))
 		}
 		p.count = english.Plural(len(p.all), "item", "")
 	case string:
 		for line := range strings.Lines(value) {
-			p.all = append(p.all, spelled(strings.TrimSuffix(line, "\n")))
+			p.all = append(p.all, formatValue(strings.TrimSuffix(line, "\n")))
 		}
 		p.count = english.Plural(len(p.all), "line", "")
 	default:
-		p.count = clip(spelled(value), maxValue)
+		p.count = clip(formatValue(value), maxValue)
 	}
 	return p
 }
 
-// exchange lists the parts that are removed and added, each next to the one that may have taken its place.
+// diffParts lists the parts that are removed and added, each next to the one that may have taken its place.
 // It gives nothing if both sides have the same parts.
-func exchange(before, after []string) (lines []string) {
+func diffParts(before, after []string) (lines []string) {
 	removed, added := words.Without(before, after), words.Without(after, before)
 	for i := range max(len(removed), len(added)) {
 		var from, to string

@@ -46,15 +46,15 @@ func (c claims) fullRef() string {
 	return ""
 }
 
-// isProposal reports whether the job runs for a change that has not been merged.
-func (c claims) isProposal() bool {
+// isUnmerged reports whether the job runs for a change that has not been merged.
+func (c claims) isUnmerged() bool {
 	return strings.HasPrefix(c.EventName, "pull_request") || c.EventName == "merge_group" || strings.HasPrefix(c.Ref, "refs/pull/") ||
 		c.PipelineSource == "merge_request_event" || c.PipelineSource == "external_pull_request_event"
 }
 
 func (c claims) caller(rule config.Pipeline) access.Caller {
-	caller := access.Caller{Name: namePrefix + rule.Name, Grants: slices.Clone(rule.Grants), Interface: door}
-	if c.isProposal() {
+	caller := access.Caller{Name: namePrefix + rule.Name, Grants: slices.Clone(rule.Grants), Interface: interfaceName}
+	if c.isUnmerged() {
 		// Under the same name, it could cancel the runs of the rule's other jobs.
 		caller.Name += ":pull-request"
 		for i := range caller.Grants {

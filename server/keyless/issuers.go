@@ -45,7 +45,7 @@ func (all *issuers) verify(ctx context.Context, token Token) (job claims, err er
 		return job, api.Errorf(api.Unauthenticated, "the job's token expired at %s", expired.Expiry.UTC().Format(time.RFC3339))
 	}
 	if err != nil || verified.Claims(&job) != nil {
-		// The library's error may quote what the issuer answered, which is not for strangers.
+		// The library's error may quote what the issuer answered, which an unauthenticated client must not see.
 		return job, api.Errorf(api.Unauthenticated, "the job's token could not be verified with the keys of %s", token.issuer)
 	}
 	return job, nil
@@ -54,7 +54,7 @@ func (all *issuers) verify(ctx context.Context, token Token) (job claims, err er
 func (all *issuers) verifierOf(url string) (*oidc.IDTokenVerifier, error) {
 	entry, ok := all.known.Load(url)
 	if !ok {
-		entry = &issuer{client: &http.Client{Timeout: fetchTimeout, Transport: paced{rate.NewLimiter(1, 5)}}}
+		entry = &issuer{client: &http.Client{Timeout: fetchTimeout, Transport: rateLimitedTransport{rate.NewLimiter(1, 5)}}}
 		all.known.Store(url, entry)
 	}
 	i := entry.(*issuer)
@@ -72,10 +72,10 @@ func (all *issuers) verifierOf(url string) (*oidc.IDTokenVerifier, error) {
 	return i.verifier, nil
 }
 
-// paced spaces out requests to an issuer, since every bad signature has its keys fetched again.
-type paced struct{ *rate.Limiter }
+// rateLimitedTransport spaces out requests to an issuer, since every bad signature has its keys fetched again.
+type rateLimitedTransport struct{ *rate.Limiter }
 
-func (p paced) RoundTrip(r *http.Request) (*http.Response, error) {
+func (p rateLimitedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := p.Wait(r.Context()); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	door = "pipeline"
+	interfaceName = "pipeline"
 	// No token's name has a colon, and no rule's name has brackets.
 	namePrefix = "pipeline:"
 	unmatched  = namePrefix + "(no rule)"
@@ -60,19 +60,19 @@ func (a *Authenticator) Authenticate(ctx context.Context, token Token) (access.C
 	}
 	if i := slices.IndexFunc(rules, job.matches); i >= 0 {
 		caller := job.caller(rules[i])
-		caller.Recheck = func() error { return a.checkStands(rules[i]) }
+		caller.Recheck = func() error { return a.checkRuleUnchanged(rules[i]) }
 		return caller, a.service.Auth.Throttle(caller)
 	}
-	stranger := access.Caller{Name: unmatched, Interface: door}
-	if err := a.service.Auth.Throttle(stranger); err != nil {
+	unknown := access.Caller{Name: unmatched, Interface: interfaceName}
+	if err := a.service.Auth.Throttle(unknown); err != nil {
 		return access.Caller{}, err
 	}
 	refusal := api.Errorf(api.Unauthenticated, "no pipeline rule matches this token: %s", job)
-	return access.Caller{}, a.service.Auth.Refuse(ctx, stranger, api.AuditEntry{Action: "sign in", Detail: token.issuer + " " + job.Subject}, refusal)
+	return access.Caller{}, a.service.Auth.Refuse(ctx, unknown, api.AuditEntry{Action: "sign in", Detail: token.issuer + " " + job.Subject}, refusal)
 }
 
-// checkStands fails once a rule has been taken out of the config, or changed.
-func (a *Authenticator) checkStands(rule config.Pipeline) error {
+// checkRuleUnchanged fails once a rule has been taken out of the config, or changed.
+func (a *Authenticator) checkRuleUnchanged(rule config.Pipeline) error {
 	if slices.ContainsFunc(a.service.Config().Pipelines, func(now config.Pipeline) bool { return reflect.DeepEqual(now, rule) }) {
 		return nil
 	}

@@ -24,7 +24,7 @@ import (
 const CallbackPath = "/signin/oidc/callback"
 
 const (
-	// attemptCookie holds a sign-in under way, so that a stranger's visit stores nothing here.
+	// attemptCookie holds a sign-in under way, so that an unauthenticated request stores nothing here.
 	attemptCookie = "poolkeeper-oidc"
 	attemptLife   = 10 * time.Minute
 )
@@ -67,7 +67,7 @@ func (g *Gate) client(ctx context.Context) (client, error) {
 		RedirectURL: c.PublicURL + CallbackPath, Scopes: append([]string{oidc.ScopeOpenID}, settings.Scopes...)}, nil
 }
 
-// failed keeps the cause from the visitor, who is still a stranger.
+// failed logs the cause, and hides it from the unauthenticated client.
 func (g *Gate) failed(cause error) error {
 	g.log.Warn("single sign-on failed", "error", cause)
 	return api.Errorf(api.Unauthenticated, "single sign-on failed; poolkeeper's log has the cause")
@@ -105,7 +105,7 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string, 
 		return "", g.failed(err)
 	}
 	session, err := g.service.Auth.SignInPerson(r.Context(), person)
-	return attempt.Get("next"), g.admit(w, r, session, err)
+	return attempt.Get("next"), g.setSessionCookie(w, r, session, err)
 }
 
 func (c client) redeem(ctx context.Context, code string, attempt url.Values) (store.Person, error) {

@@ -46,7 +46,7 @@ func (g *Gate) WithToken(w http.ResponseWriter, r *http.Request, token string) e
 	if err != nil && g.service.Explain(err).Code == api.Unauthenticated {
 		return api.Errorf(api.Unauthenticated, "that token is unknown, revoked or expired")
 	}
-	return g.admit(w, r, session, err)
+	return g.setSessionCookie(w, r, session, err)
 }
 
 // NewLinkCode returns a code that signs one browser in as the admin.
@@ -62,11 +62,11 @@ func (g *Gate) WithLink(w http.ResponseWriter, r *http.Request, code string) err
 		return api.Errorf(api.Unauthenticated, "that link has been used or has expired: sign in with the admin token, or restart poolkeeper for a new link")
 	}
 	session, err := g.service.Auth.SignInAsAdmin(r.Context(), "with the one-time link")
-	return g.admit(w, r, session, err)
+	return g.setSessionCookie(w, r, session, err)
 }
 
-// admit gives the browser the outcome of a sign-in, unless that failed.
-func (g *Gate) admit(w http.ResponseWriter, r *http.Request, session auth.Session, err error) error {
+// setSessionCookie gives the browser the outcome of a sign-in, unless that failed.
+func (g *Gate) setSessionCookie(w http.ResponseWriter, r *http.Request, session auth.Session, err error) error {
 	if err == nil {
 		g.setCookie(w, r, sessionCookie, session.Secret, session.ExpiresAt)
 	}

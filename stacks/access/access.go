@@ -39,8 +39,8 @@ type Caller struct {
 const System = "poolkeeper"
 
 // Root returns a caller that may do everything.
-func Root(name, door string) Caller {
-	return Caller{Name: name, Interface: door, Grants: []Grant{{Admin, Any, Any}}}
+func Root(name, iface string) Caller {
+	return Caller{Name: name, Interface: iface, Grants: []Grant{{Admin, Any, Any}}}
 }
 
 // Has reports whether the caller holds a role over a team's pools on a cluster.

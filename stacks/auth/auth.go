@@ -20,7 +20,7 @@ type Auth struct {
 // OnRevoke is called in the transaction that revokes a token.
 type OnRevoke func(tx *store.Tx, token string, by access.Caller) error
 
-// New returns an Auth that takes adminToken for the admin's.
+// New returns an Auth that accepts adminToken as the admin's token.
 func New(e env.Env, adminToken string, onRevoke OnRevoke) *Auth {
 	return &Auth{Env: e, adminHash: hashToken(adminToken), onRevoke: onRevoke}
 }

@@ -47,7 +47,7 @@ func (a *Auth) SignInWithToken(ctx context.Context, token string) (Session, erro
 }
 
 // SignInAsAdmin starts a session that ends when the admin token changes. The
-// door must have proof of its own; how names that proof in the audit log.
+// caller must have verified the user; how names the method in the audit log.
 func (a *Auth) SignInAsAdmin(ctx context.Context, how string) (Session, error) {
 	secret := rand.Text()
 	return a.signIn(ctx, secret, store.Session{AdminSeal: a.adminSeal(secret)}, how)
@@ -57,7 +57,7 @@ func (a *Auth) SignInAsAdmin(ctx context.Context, how string) (Session, error) {
 // guessable one, so its plain hash stays out of the database.
 func (a *Auth) adminSeal(secret string) string { return hashToken(secret + a.adminHash) }
 
-// SignInPerson starts a session for someone whose ID token the door has verified.
+// SignInPerson starts a session for someone whose ID token the caller has verified.
 func (a *Auth) SignInPerson(ctx context.Context, person store.Person) (Session, error) {
 	return a.signIn(ctx, rand.Text(), store.Session{Person: &person}, "through "+person.Issuer+" as "+cmp.Or(person.DisplayName, person.ID))
 }

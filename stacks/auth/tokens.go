@@ -31,10 +31,10 @@ func hashToken(secret string) string {
 
 // Authenticate returns the caller that holds a bearer token, and counts the
 // request against its rate limit.
-func (a *Auth) Authenticate(ctx context.Context, secret, door string) (access.Caller, error) {
+func (a *Auth) Authenticate(ctx context.Context, secret, iface string) (access.Caller, error) {
 	hash := hashToken(secret)
 	if subtle.ConstantTimeCompare([]byte(hash), []byte(a.adminHash)) == 1 {
-		caller := access.Root(adminName, door)
+		caller := access.Root(adminName, iface)
 		return caller, a.Throttle(caller)
 	}
 	token, err := a.DB.TokenByHash(hash)
@@ -44,7 +44,7 @@ func (a *Auth) Authenticate(ctx context.Context, secret, door string) (access.Ca
 	if token == nil {
 		return access.Caller{}, api.Errorf(api.Unauthenticated, "send a valid token as Authorization: Bearer")
 	}
-	caller := access.Caller{Name: token.Name, Grants: token.Grants, Interface: door, Recheck: a.recheck(hash)}
+	caller := access.Caller{Name: token.Name, Grants: token.Grants, Interface: iface, Recheck: a.recheck(hash)}
 	if err := a.Throttle(caller); err != nil {
 		return access.Caller{}, err
 	}
@@ -110,7 +110,7 @@ func (a *Auth) CreateToken(ctx context.Context, caller access.Caller, body []byt
 		if request.Name == adminName || request.Name == access.System || old != nil && a.checkLive(old) == nil {
 			return api.Errorf(api.Conflict, "the name %s is in use: choose another, or revoke that token first", request.Name)
 		}
-		issuer, err := holderOf(tx.Queries, caller.Name)
+		issuer, err := identityOf(tx.Queries, caller.Name)
 		if err != nil {
 			return err
 		}

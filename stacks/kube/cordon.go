@@ -16,7 +16,7 @@ import (
 	"poolkeeper/stacks/api"
 )
 
-// A cordon and the annotation that says it is ours are one write, so no crash parts them.
+// A cordon and the annotation that says it is ours are one write, so a crash cannot separate them.
 // The annotation has the cloud's name of the pool that is being drained or, from the first release, "true".
 const (
 	ourCordon     = "poolkeeper/cordoned"
@@ -24,7 +24,7 @@ const (
 	uncordonPatch = `{"metadata": {"annotations": {"` + ourCordon + `": null}}, "spec": {"unschedulable": null}}`
 )
 
-// patch takes a node that has gone for done.
+// patch succeeds if the node no longer exists.
 func (c *Cluster) patch(ctx context.Context, node *corev1.Node, patch string) error {
 	_, err := c.client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	if apierrors.IsNotFound(err) {

@@ -46,8 +46,8 @@ func (c *Cluster) Drain(ctx context.Context, job Drain) error {
 type drainer struct {
 	*Cluster
 	job Drain
-	// residents are the pods that each node had when it was first looked at.
-	residents map[string][]types.UID
+	// initialPods are the pods that each node had when it was first looked at.
+	initialPods map[string][]types.UID
 }
 
 // pass goes once over the nodes that the pool has now, so it meets those that an autoscaler has added.
@@ -58,7 +58,7 @@ func (d drainer) pass(ctx context.Context) (obstacle string, err error) {
 	case err != nil:
 		return "", err
 	case len(nodes) == 0 && m.inCloud > 0 && !d.job.MayNotHaveJoined:
-		return "", final{api.Errorf(api.DrainBlocked, "the cloud has %d nodes in %s and Kubernetes has none with %s, so they cannot "+
+		return "", permanentError{api.Errorf(api.DrainBlocked, "the cloud has %d nodes in %s and Kubernetes has none with %s, so they cannot "+
 			"be drained: have the cluster's kubeconfig and poolLabel checked, or roll back and have an admin ask with skipDrain=true",
 			m.inCloud, d.job.Pool.CloudName, m)}
 	case len(nodes) == 0:
@@ -66,7 +66,7 @@ func (d drainer) pass(ctx context.Context) (obstacle string, err error) {
 		return "", nil
 	}
 	if err := d.job.Begin(); err != nil {
-		return "", final{err}
+		return "", permanentError{err}
 	}
 	// All of them first, or a pod could move to the next node to be drained.
 	for _, node := range nodes {
@@ -123,15 +123,15 @@ func (d drainer) podsToMove(ctx context.Context, node *corev1.Node) ([]corev1.Po
 		return nil, errors.Join(errs...)
 	}
 	pods := list.Pods()
-	if d.residents[node.Name] == nil {
-		d.residents[node.Name] = []types.UID{}
+	if d.initialPods[node.Name] == nil {
+		d.initialPods[node.Name] = []types.UID{}
 		for _, pod := range pods {
-			d.residents[node.Name] = append(d.residents[node.Name], pod.UID)
+			d.initialPods[node.Name] = append(d.initialPods[node.Name], pod.UID)
 		}
 	}
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		// Evicting such a pod again would only bring the next one.
-		cameBack := toleratesCordon(pod) && !slices.Contains(d.residents[node.Name], pod.UID)
+		cameBack := toleratesCordon(pod) && !slices.Contains(d.initialPods[node.Name], pod.UID)
 		return cameBack || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	}), nil
 }

@@ -24,7 +24,7 @@ const requestLimit = 30 * time.Second
 const Waiting = "waiting: "
 
 // Whatever client-go would log, it also returns. The zero logger discards.
-var silence = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
+var disableKlog = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
 
 // Cluster is a connection to Kubernetes, for one goroutine.
 type Cluster struct {
@@ -34,7 +34,7 @@ type Cluster struct {
 
 // Connect reads the cluster's kubeconfig and credentials as they are now.
 func Connect(cluster *config.Cluster) (*Cluster, error) {
-	silence()
+	disableKlog()
 	client, err := newClient(cluster)
 	if err != nil {
 		return nil, api.Errorf(api.KubernetesError, "cannot use the cluster's kubeconfig: %v", err)
@@ -50,7 +50,7 @@ func newClient(cluster *config.Cluster) (kubernetes.Interface, error) {
 	// Requests go one at a time, which is throttle enough.
 	settings.QPS, settings.Timeout = -1, requestLimit
 	settings.UserAgent, settings.WarningHandler = "poolkeeper", rest.NoWarnings{}
-	settings.Wrap(func(next http.RoundTripper) http.RoundTripper { return refusals{next} })
+	settings.Wrap(func(next http.RoundTripper) http.RoundTripper { return errorTransport{next} })
 	if needsGoogle {
 		tokens, err := googleTokens(cluster)
 		if err != nil {
@@ -69,16 +69,16 @@ func failure(ctx context.Context, err error) error {
 	return api.Errorf(api.KubernetesError, "Kubernetes: %v", err)
 }
 
-// final is an error that is not Kubernetes's, and that waiting for Kubernetes would not mend.
-type final struct{ error }
+// permanentError is an error that is not Kubernetes's, so poll does not retry it.
+type permanentError struct{ error }
 
-// poll repeats look until it finds no obstacle, and narrates each new one. At the limit it
-// returns what the last look found. That look is never cut short, so the verdict is a whole one.
-func (c *Cluster) poll(ctx context.Context, limit api.Duration, narrate func(string), look func() (obstacle string, err error)) (string, error) {
-	deadline, said := time.Now().Add(time.Duration(limit)), ""
+// poll repeats check until it finds no obstacle, and reports each new one. At the limit it
+// returns what the last check found. That check is never cut short, so its result is complete.
+func (c *Cluster) poll(ctx context.Context, limit api.Duration, narrate func(string), check func() (obstacle string, err error)) (string, error) {
+	deadline, reported := time.Now().Add(time.Duration(limit)), ""
 	for pause := 100 * time.Millisecond; ; pause = min(pause*3/2, 5*time.Second) {
-		obstacle, err := look()
-		if stop, isFinal := errors.AsType[final](err); isFinal {
+		obstacle, err := check()
+		if stop, isFinal := errors.AsType[permanentError](err); isFinal {
 			return "", stop.error
 		}
 		if err != nil {
@@ -92,9 +92,9 @@ func (c *Cluster) poll(ctx context.Context, limit api.Duration, narrate func(str
 		if obstacle == "" || time.Now().After(deadline) || err != nil && ctx.Err() != nil {
 			return obstacle, err
 		}
-		if obstacle != said {
+		if obstacle != reported {
 			narrate(Waiting + obstacle)
-			said = obstacle
+			reported = obstacle
 		}
 		select {
 		case <-time.After(min(pause, time.Until(deadline))):

@@ -8,15 +8,15 @@ import (
 	"strings"
 )
 
-// refusals edits the answers that report a failure, before client-go sees them.
-type refusals struct{ next http.RoundTripper }
+// errorTransport edits the answers that report a failure, before client-go sees them.
+type errorTransport struct{ next http.RoundTripper }
 
-func (r refusals) RoundTrip(request *http.Request) (*http.Response, error) {
+func (r errorTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := r.next.RoundTrip(request)
 	if err != nil || response.StatusCode < http.StatusBadRequest {
 		return response, err
 	}
-	// client-go would sit out ten of these for one pod, and then lose the reason to its timeout.
+	// client-go would wait for ten of these for one pod, and then lose the reason to its timeout.
 	response.Header.Del("Retry-After")
 
 	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))

@@ -76,7 +76,7 @@ type members struct {
 func (c *Cluster) membersOf(ctx context.Context, pool Pool) (members, error) {
 	status, err := pool.Status(ctx)
 	if err != nil {
-		return members{}, final{err}
+		return members{}, permanentError{err}
 	}
 	list, err := c.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {

@@ -21,8 +21,8 @@ var Restorer = access.Root(access.System, "restore")
 
 // Backup writes an archive of a data directory, whether or not a service is using it.
 func Backup(ctx context.Context, data localbackend.DataDir, archive string) error {
-	return data.Backup(archive, func(path string, meanwhile func() error) error {
-		return store.Copy(ctx, data.Records(), path, meanwhile)
+	return data.Backup(archive, func(path string, whileLocked func() error) error {
+		return store.Copy(ctx, data.Records(), path, whileLocked)
 	})
 }
 
@@ -128,7 +128,7 @@ func cancelOpenRuns(tx *store.Tx) (canceled []api.Run, err error) {
 	}
 	for _, listed := range open {
 		if listed.Status == api.RunPaused {
-			continue // It stays a person's to decide.
+			continue // A person must still continue it or roll it back.
 		}
 		r, err := tx.Run(listed.ID)
 		if err != nil {

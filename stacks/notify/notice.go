@@ -47,7 +47,7 @@ type Data struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// OfRun returns the notice of a run that has just got its status, or nil if that is not news.
+// OfRun returns the notice of a run that has just got its status, or nil if that status has none.
 func OfRun(run api.Run, now time.Time) *Notice {
 	run.Outputs = nil
 	data := Data{Cluster: run.Cluster, Pool: run.Pool, Team: run.Team, Sandbox: run.Sandbox, Run: &run}

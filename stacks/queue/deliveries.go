@@ -19,7 +19,7 @@ const (
 	deliveryLimit = 20 * time.Second
 )
 
-// Delivery is the order to send one message to one webhook. It holds the
+// Delivery is a request to send one message to one webhook. It holds the
 // endpoint's name only: its URL and secret stay in the config.
 type Delivery struct {
 	Endpoint string `json:"endpoint"`

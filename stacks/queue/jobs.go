@@ -13,7 +13,7 @@ import (
 	"poolkeeper/stacks/store"
 )
 
-// Job is the order to execute a run under one epoch of its lease.
+// Job is a request to execute a run under one epoch of its lease.
 type Job struct {
 	Run   string `json:"run"`
 	Epoch int    `json:"epoch"`
@@ -67,7 +67,7 @@ func (j *Jobs) Open(ctx context.Context, db *store.Store, log *slog.Logger, work
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error { return work.Execute(ctx, job.Args) }))
 	j.client, err = river.NewClient(newDriver(db), &river.Config{
 		Queues: map[string]river.QueueConfig{
-			// A job exists only once Blockers lets its run start, so River needs no limit of its own.
+			// A job exists only once the scheduler lets its run start, so River needs no limit of its own.
 			river.QueueDefault: {MaxWorkers: river.QueueNumWorkersMax},
 			deliveryQueue:      {MaxWorkers: maxDeliveries},
 		},

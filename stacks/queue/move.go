@@ -10,7 +10,7 @@ import (
 	"poolkeeper/stacks/store"
 )
 
-// CopyDeliveries queues, in a transaction of another store, the deliveries that are still owed.
+// CopyDeliveries queues, in a transaction of another store, the deliveries that are still pending.
 // Runs need no such help: they get new jobs from their records.
 func CopyDeliveries(ctx context.Context, from, to *store.Store, tx *store.Tx) error {
 	source, err := river.NewClient(riverDriver(from), &river.Config{})
@@ -21,10 +21,10 @@ func CopyDeliveries(ctx context.Context, from, to *store.Store, tx *store.Tx) er
 	if target.client, err = river.NewClient(riverDriver(to), &river.Config{}); err != nil {
 		return err
 	}
-	owed := river.NewJobListParams().Kinds(Delivery{}.Kind()).
+	pending := river.NewJobListParams().Kinds(Delivery{}.Kind()).
 		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
 	for {
-		page, err := source.JobList(ctx, owed)
+		page, err := source.JobList(ctx, pending)
 		if err != nil || len(page.Jobs) == 0 {
 			return err
 		}
@@ -37,6 +37,6 @@ func CopyDeliveries(ctx context.Context, from, to *store.Store, tx *store.Tx) er
 				return err
 			}
 		}
-		owed = owed.After(page.LastCursor)
+		pending = pending.After(page.LastCursor)
 	}
 }

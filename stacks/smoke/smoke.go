@@ -49,7 +49,7 @@ func (t *Test) Run(ctx context.Context, service *stacks.Service, s spec.Spec) er
 	if err != nil {
 		return err
 	}
-	err = t.live(ctx, put, size)
+	err = t.exercise(ctx, put, size)
 	ctx = context.WithoutCancel(ctx)
 	// A create that was refused before it began leaves no record.
 	if _, gone := service.Pool(ctx, tester, t.Cluster, t.Pool); gone != nil && service.Explain(gone).Code == api.NotFound {
@@ -60,12 +60,12 @@ func (t *Test) Run(ctx context.Context, service *stacks.Service, s spec.Spec) er
 	return errors.Join(err, left)
 }
 
-// live doubles the size because that is valid for any number of zones.
-func (t *Test) live(ctx context.Context, put stacks.Submission, size int) error {
+// exercise doubles the size because that is valid for any number of zones.
+func (t *Test) exercise(ctx context.Context, put stacks.Submission, size int) error {
 	scale := stacks.Submission{Action: api.ActionScale, Body: spec.MustJSON(api.Scale{Size: new(2 * size)})}
 	for _, step := range []struct {
 		name   string
-		ask    stacks.Submission
+		sub    stacks.Submission
 		action spec.Action
 		size   int
 	}{
@@ -74,7 +74,7 @@ func (t *Test) live(ctx context.Context, put stacks.Submission, size int) error 
 		{"resize", scale, spec.ActionUpdate, 2 * size},
 		{"refresh", stacks.Submission{Action: api.ActionRefresh}, "", 2 * size},
 	} {
-		if err := t.step(ctx, step.name, step.ask, func(run *api.Run) error { return t.expect(ctx, run, step.action, step.size) }); err != nil {
+		if err := t.step(ctx, step.name, step.sub, func(run *api.Run) error { return t.expect(ctx, run, step.action, step.size) }); err != nil {
 			return err
 		}
 	}
@@ -100,11 +100,11 @@ func (t *Test) expect(ctx context.Context, run *api.Run, action spec.Action, siz
 	return nil
 }
 
-func (t *Test) step(ctx context.Context, name string, ask stacks.Submission, judge func(*api.Run) error) error {
+func (t *Test) step(ctx context.Context, name string, sub stacks.Submission, verify func(*api.Run) error) error {
 	began, outcome := time.Now(), "ok"
-	run, err := t.carryOut(ctx, ask)
+	run, err := t.submitAndWait(ctx, sub)
 	if err == nil {
-		err = judge(run)
+		err = verify(run)
 	}
 	if err != nil {
 		outcome, err = "FAIL", fmt.Errorf("%s: %w", name, err)
@@ -113,19 +113,19 @@ func (t *Test) step(ctx context.Context, name string, ask stacks.Submission, jud
 	return err
 }
 
-// carryOut returns a run that has succeeded. If ctx ends first, it cancels the run.
-func (t *Test) carryOut(ctx context.Context, ask stacks.Submission) (*api.Run, error) {
+// submitAndWait returns a run that has succeeded. If ctx ends first, it cancels the run.
+func (t *Test) submitAndWait(ctx context.Context, sub stacks.Submission) (*api.Run, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	ask.Cluster, ask.Pool = t.Cluster, t.Pool
-	run, err := t.service.Submit(ctx, tester, ask)
+	sub.Cluster, sub.Pool = t.Cluster, t.Pool
+	run, err := t.service.Submit(ctx, tester, sub)
 	if err != nil {
 		return nil, err
 	}
-	id, patient := run.ID, context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _, _ = t.service.Cancel(patient, tester, id) })() // it may have just ended
-	run, err = t.service.Wait(patient, tester, id, (*api.Run).Halted)
+	id, uncanceled := run.ID, context.WithoutCancel(ctx)
+	defer context.AfterFunc(ctx, func() { _, _ = t.service.Cancel(uncanceled, tester, id) })() // it may have just ended
+	run, err = t.service.Wait(uncanceled, tester, id, (*api.Run).Halted)
 	switch {
 	case err != nil:
 		return nil, err

@@ -13,8 +13,8 @@ import (
 )
 
 // Copy copies a database that may be in use, without migrating it. Writers wait
-// while meanwhile runs, and the copy is of that moment.
-func Copy(ctx context.Context, from, to string, meanwhile func() error) (err error) {
+// until whileLocked returns, and the copy is of that moment.
+func Copy(ctx context.Context, from, to string, whileLocked func() error) (err error) {
 	location := url.URL{Scheme: "file", Path: from, RawQuery: "mode=rw&_pragma=busy_timeout(10000)&_txlock=immediate"}
 	db, err := sql.Open("sqlite", location.String())
 	if err != nil {
@@ -32,7 +32,7 @@ func Copy(ctx context.Context, from, to string, meanwhile func() error) (err err
 	}
 	// The reader's snapshot outlasts the pause, so that writers do not wait for the copying.
 	if _, err = reader.ExecContext(ctx, `BEGIN DEFERRED; SELECT COUNT(*) FROM sqlite_schema`); err == nil {
-		err = meanwhile()
+		err = whileLocked()
 	}
 	if err := errors.Join(err, pause.Rollback()); err != nil {
 		return err

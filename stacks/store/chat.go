@@ -15,13 +15,13 @@ type ChatOrigin struct {
 	ReplyURL string `json:"replyUrl,omitempty"`
 }
 
-// ChatReport is a promise to tell a chat how a run goes.
+// ChatReport is a chat's subscription to a run's progress.
 type ChatReport struct {
 	ChatOrigin
 	Run string `json:"run"`
 	// Public reports go to the whole channel, and others to User alone.
 	Public bool `json:"public,omitempty"`
-	// AskedApproval is set once the run's wait for approval needs no more telling.
+	// AskedApproval is set once the run's wait for approval has been reported, or need not be.
 	AskedApproval bool `json:"askedApproval,omitempty"`
 	// ToldPause is the time of the last pause that has been reported.
 	ToldPause time.Time `json:"toldPause,omitzero"`

@@ -67,7 +67,7 @@ func (q Queries) PoolsDue(now time.Time) ([]pool.Pool, error) {
 	return all[pool.Pool](q, `SELECT doc FROM pools WHERE due <= $1`, millis(now))
 }
 
-// CheckHomes refuses a config that would strand a pool.
+// CheckHomes refuses a config that removes or repoints a cluster that still has pools.
 func (q Queries) CheckHomes(c *config.Config) error {
 	var stranded []error
 	err := each(q, func(rows *sql.Rows) error {

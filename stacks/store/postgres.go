@@ -23,9 +23,9 @@ import (
 var ErrUnreachable = errors.New("the database cannot be used")
 
 const (
-	// statementLimit is how long the server may work on a statement, and answerLimit how long we wait for it.
+	// statementLimit is how long the server may work on a statement, and responseLimit how long we wait for it.
 	statementLimit = 15 * time.Second
-	answerLimit    = 20 * time.Second
+	responseLimit  = 20 * time.Second
 	connectLimit   = 5 * time.Second
 
 	// The advisory locks. Their high bytes spell "pool".
@@ -35,8 +35,8 @@ const (
 
 // server is what a Store needs for PostgreSQL alone.
 type server struct {
-	// turn is held by this process's one transaction.
-	turn          chan struct{}
+	// writeSlot is held by this process's one transaction.
+	writeSlot     chan struct{}
 	stopListening func()
 	// statePrefix starts each key of Pulumi's state.
 	statePrefix string
@@ -51,7 +51,7 @@ func Connect(ctx context.Context, url string, stall time.Duration) (*Store, erro
 		return nil, err
 	}
 	s := &Store{writer: limited(stdlib.OpenDB(*config), 1), readers: limited(stdlib.OpenDB(*config), 8), SQL: limited(stdlib.OpenDB(*config), 3)}
-	s.Queries = Queries{s.readers, &server{turn: make(chan struct{}, 1), stopListening: s.listen(config)}}
+	s.Queries = Queries{s.readers, &server{writeSlot: make(chan struct{}, 1), stopListening: s.listen(config)}}
 	if err = s.migrate(ctx); err == nil {
 		err = s.Write(ctx, (*Tx).openState)
 	}
@@ -75,7 +75,7 @@ func connectionConfig(url string, stall time.Duration) (*pgx.ConnConfig, error) 
 		if err != nil {
 			return nil, err
 		}
-		return impatientConn{conn}, nil
+		return deadlineConn{conn}, nil
 	}
 	maps.Copy(config.RuntimeParams, map[string]string{
 		"application_name":                    cmp.Or(config.RuntimeParams["application_name"], "poolkeeper"),
@@ -87,28 +87,28 @@ func connectionConfig(url string, stall time.Duration) (*pgx.ConnConfig, error) 
 	return config, nil
 }
 
-// impatientConn expects an answer to whatever it sends, so that nothing waits for ever on a dead connection.
-type impatientConn struct{ net.Conn }
+// deadlineConn sets a deadline on each write, so that nothing waits for ever on a dead connection.
+type deadlineConn struct{ net.Conn }
 
-func (c impatientConn) Write(data []byte) (int, error) {
-	if err := c.SetDeadline(time.Now().Add(answerLimit)); err != nil {
+func (c deadlineConn) Write(data []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(responseLimit)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Write(data)
 }
 
-// awaitTurn lets transactions in first come, first served, which keeps a heartbeat from starving.
-func (s *server) awaitTurn() (done func(), err error) {
+// acquireWriteSlot admits transactions in arrival order, which keeps a heartbeat from starving.
+func (s *server) acquireWriteSlot() (done func(), err error) {
 	select {
-	case s.turn <- struct{}{}:
-		return func() { <-s.turn }, nil
-	case <-time.After(answerLimit):
-		return nil, fmt.Errorf("%w: earlier transactions have not ended within %s", ErrUnreachable, answerLimit)
+	case s.writeSlot <- struct{}{}:
+		return func() { <-s.writeSlot }, nil
+	case <-time.After(responseLimit):
+		return nil, fmt.Errorf("%w: earlier transactions have not ended within %s", ErrUnreachable, responseLimit)
 	}
 }
 
-// amongReplicas makes a change exclude those of other replicas, and tell them of its topics.
-func amongReplicas(lock int64, change func(*Tx) error) func(*Tx) error {
+// withAdvisoryLock makes a change exclude those of other replicas, and tell them of its topics.
+func withAdvisoryLock(lock int64, change func(*Tx) error) func(*Tx) error {
 	return func(tx *Tx) error {
 		if err := tx.exec(`SELECT pg_advisory_xact_lock($1)`, lock); err != nil {
 			return err
@@ -120,37 +120,37 @@ func amongReplicas(lock int64, change func(*Tx) error) func(*Tx) error {
 	}
 }
 
-// ownFault matches the codes for bad data, a broken constraint, bad syntax or rights,
+// statementErrorCode matches the codes for bad data, a broken constraint, bad syntax or rights,
 // an excessive size, and a statement that follows one of those.
-var ownFault = regexp.MustCompile(`^(22|23|42|54|25P02)`)
+var statementErrorCode = regexp.MustCompile(`^(22|23|42|54|25P02)`)
 
-// explain marks a driver's error as ErrUnreachable, unless the statement itself was at fault.
-func (s *server) explain(err error) error {
+// classify marks a driver's error as ErrUnreachable, unless the statement itself was at fault.
+func (s *server) classify(err error) error {
 	if s == nil || err == nil {
 		return err
 	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && ownFault.MatchString(refusal.Code) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && statementErrorCode.MatchString(refusal.Code) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnreachable, err)
 }
 
-// storable spells out the bytes that PostgreSQL's text cannot hold, keeping different texts different.
-func (s *server) storable(args []any) []any {
+// escapeArgs escapes the bytes that PostgreSQL's text cannot hold, keeping different texts different.
+func (s *server) escapeArgs(args []any) []any {
 	if s == nil {
 		return args
 	}
 	for i, arg := range args {
 		if text, ok := arg.(string); ok && (!utf8.ValidString(text) || strings.Contains(text, "\x00")) {
-			var spelled strings.Builder
+			var escaped strings.Builder
 			for at, r := range text {
 				if r == 0 || r == utf8.RuneError {
-					fmt.Fprintf(&spelled, "%c%02x", utf8.RuneError, text[at])
+					fmt.Fprintf(&escaped, "%c%02x", utf8.RuneError, text[at])
 				} else {
-					spelled.WriteRune(r)
+					escaped.WriteRune(r)
 				}
 			}
-			args[i] = spelled.String()
+			args[i] = escaped.String()
 		}
 	}
 	return args

@@ -29,22 +29,22 @@ type Queries struct {
 // Statements are short and are never canceled: the driver would pay for a
 // goroutine each, and drop the connection.
 func (q Queries) exec(query string, args ...any) error {
-	_, err := q.db.ExecContext(context.Background(), query, q.server.storable(args)...)
-	return q.server.explain(err)
+	_, err := q.db.ExecContext(context.Background(), query, q.server.escapeArgs(args)...)
+	return q.server.classify(err)
 }
 
 func each(q Queries, scan func(*sql.Rows) error, query string, args ...any) (err error) {
-	rows, err := q.db.QueryContext(context.Background(), query, q.server.storable(args)...)
+	rows, err := q.db.QueryContext(context.Background(), query, q.server.escapeArgs(args)...)
 	if err != nil {
-		return q.server.explain(err)
+		return q.server.classify(err)
 	}
-	defer func() { err = errors.Join(err, q.server.explain(rows.Close())) }()
+	defer func() { err = errors.Join(err, q.server.classify(rows.Close())) }()
 	for rows.Next() {
 		if err := scan(rows); err != nil {
 			return err
 		}
 	}
-	return q.server.explain(rows.Err())
+	return q.server.classify(rows.Err())
 }
 
 // document scans a JSON column into a record.

@@ -15,7 +15,7 @@ func (q Queries) Clock() (now time.Time, err error) {
 }
 
 // Attend records that a replica is alive until a time, and forgets those whose time is
-// up. It reports whether the replica leads, as one of the willing does.
+// up. It reports whether the replica is the leader, which only a willing one can be.
 func (tx *Tx) Attend(replica string, willing bool, now, until time.Time) (leads bool, err error) {
 	if err := tx.exec(`DELETE FROM replicas WHERE expires_at <= $1 OR id = $2`, millis(now), replica); err != nil {
 		return false, err

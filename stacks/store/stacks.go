@@ -90,7 +90,7 @@ func (tx *Tx) RemoveStack(s localbackend.Stack) error {
 	return tx.trimState(historyPath(s), 0)
 }
 
-// SetStackAside moves a stack's checkpoint out of Pulumi's sight.
+// SetStackAside moves a stack's checkpoint to where Pulumi does not read it.
 func (tx *Tx) SetStackAside(s localbackend.Stack, now time.Time) error {
 	checkpoint, err := tx.Checkpoint(s)
 	if checkpoint == nil {

@@ -31,7 +31,7 @@ func (s *Store) Close() error {
 }
 
 // Ping checks that the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.server.explain(s.readers.PingContext(ctx)) }
+func (s *Store) Ping(ctx context.Context) error { return s.server.classify(s.readers.PingContext(ctx)) }
 
 // Tx is a transaction. Its Queries see its own changes.
 type Tx struct {
@@ -52,7 +52,7 @@ func (tx *Tx) Signal(topic string) {
 }
 
 // Raw lets the job queue take part in the transaction.
-func (tx *Tx) Raw(use func(*sql.Tx) error) error { return tx.server.explain(use(tx.sql)) }
+func (tx *Tx) Raw(use func(*sql.Tx) error) error { return tx.server.classify(use(tx.sql)) }
 
 // Write runs change in a transaction, which is on the disk when Write returns nil.
 // Transactions run one at a time, over all replicas.
@@ -76,21 +76,21 @@ func (s *Store) write(ctx context.Context, lock int64, change func(*Tx) error) e
 
 func (s *Store) commit(ctx context.Context, lock int64, change func(*Tx) error) (*Tx, error) {
 	if s.Shared() {
-		done, err := s.server.awaitTurn()
+		done, err := s.server.acquireWriteSlot()
 		if err != nil {
 			return nil, err
 		}
 		defer done()
-		change = amongReplicas(lock, change)
+		change = withAdvisoryLock(lock, change)
 	}
 	inner, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return nil, s.server.explain(err)
+		return nil, s.server.classify(err)
 	}
 	defer func() { _ = inner.Rollback() }() // fails only after a commit, or when already rolled back
 	tx := &Tx{Queries: Queries{inner, s.server}, sql: inner}
 	if err := change(tx); err != nil {
 		return nil, err
 	}
-	return tx, s.server.explain(inner.Commit())
+	return tx, s.server.classify(inner.Commit())
 }

@@ -13,8 +13,8 @@ import (
 const (
 	// channel carries the topics between replicas.
 	channel = "poolkeeper"
-	// listenerPause is how often the listener tests its connection.
-	listenerPause = 5 * time.Second
+	// pingInterval is how often the listener tests its connection.
+	pingInterval = 5 * time.Second
 )
 
 // watchers wakes those who follow a topic.
@@ -95,9 +95,9 @@ func (w *watchers) relay(ctx context.Context, config *pgx.ConnConfig) (err error
 	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
 		return err
 	}
-	w.wakeAll() // Anything may have happened while nobody listened.
+	w.wakeAll() // Notifications may have been missed while disconnected.
 	for err == nil {
-		pause, cancel := context.WithTimeout(ctx, listenerPause)
+		pause, cancel := context.WithTimeout(ctx, pingInterval)
 		for heard, err := conn.WaitForNotification(pause); err == nil; heard, err = conn.WaitForNotification(pause) {
 			w.wake(heard.Payload)
 		}

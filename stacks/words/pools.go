@@ -10,10 +10,10 @@ import (
 	"poolkeeper/stacks/api"
 )
 
-const momentLayout = "Mon 2 Jan 15:04"
+const timeLayout = "Mon 2 Jan 15:04"
 
-// Moment writes a time in UTC.
-func Moment(t time.Time) string { return t.UTC().Format(momentLayout + " MST") }
+// Time writes a time in UTC.
+func Time(t time.Time) string { return t.UTC().Format(timeLayout + " MST") }
 
 // Nodes writes a number of nodes.
 func Nodes(count int) string {
@@ -70,7 +70,7 @@ func Override(pool api.Pool) string {
 	case next != nil && o.Until == nil:
 		return text + " until the next schedule fires"
 	case o.Until != nil:
-		return text + " until " + Moment(*o.Until)
+		return text + " until " + Time(*o.Until)
 	}
 	return text + " until it is reset"
 }
@@ -78,8 +78,8 @@ func Override(pool api.Pool) string {
 // Held says why a pool's timers do not act.
 func Held(pool api.Pool) string { return "Its timers are held, since " + pool.TimersHeld + "." }
 
-// Fate says what happens to a pool when it expires.
-func Fate(pool api.Pool) string {
+// ExpiryEffect says what happens to a pool when it expires.
+func ExpiryEffect(pool api.Pool) string {
 	if pool.Spec != nil && pool.Spec.DeletionPolicy == spec.Abandon {
 		return "is forgotten and left running"
 	}
@@ -105,7 +105,7 @@ func Firing(f spec.Firing) string {
 	if err != nil {
 		zone = time.UTC // A client may be older than the zone.
 	}
-	return fmt.Sprintf("%s on %s %s", Effect(f.Schedule), f.At.In(zone).Format(momentLayout), zone)
+	return fmt.Sprintf("%s on %s %s", Effect(f.Schedule), f.At.In(zone).Format(timeLayout), zone)
 }
 
 // ScheduleChanges lists the schedules that a change takes away, each after a -, and those that

@@ -8,7 +8,7 @@ import (
 	"poolkeeper/stacks/api"
 )
 
-// timers names what is behind each door through which poolkeeper asks for a run itself.
+// timers describes the interfaces of the runs that poolkeeper starts itself.
 var timers = map[string]string{
 	"schedule": "a schedule", "expiry": "the pool's expiry", "repair": "drift repair", "timer": "the end of an override",
 	"sweep": "the periodic reading",
@@ -42,8 +42,8 @@ func Steps(plan spec.Plan) string {
 	return strings.Join(all, ", then ")
 }
 
-// Way says what a way of replacing a pool means for its workloads. Before one is chosen, it says what both have in common.
-func Way(way api.Replace) string {
+// ReplaceEffect says what a way of replacing a pool means for its workloads. Before one is chosen, it says what both have in common.
+func ReplaceEffect(way api.Replace) string {
 	switch way {
 	case api.Surge:
 		return "the workloads move to new nodes before the old ones are deleted"
@@ -56,9 +56,9 @@ func Way(way api.Replace) string {
 // NoSurge is why a cluster without a kubeconfig offers only recreate.
 const NoSurge = "A surge, which moves the workloads first, needs a kubeconfig for this cluster: ask poolkeeper's operator for one."
 
-// Forgetting says what a plan does that deletes only a pool's record, because the pool
+// ForgetNote says what a plan does that deletes only a pool's record, because the pool
 // is abandoned or the cloud does not have it. It is empty for any other plan.
-func Forgetting(plan spec.Plan) string {
+func ForgetNote(plan spec.Plan) string {
 	if plan.Action != spec.ActionDelete || plan.Disruption != spec.DisruptionNone {
 		return ""
 	}

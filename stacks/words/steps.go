@@ -38,8 +38,8 @@ var actions = map[api.StepAction]string{
 	api.StepAwaitCloud: "wait for the cloud to finish ", api.StepAwaitNodes: "wait for the nodes of ",
 }
 
-// Account says which steps a run that failed or was canceled has done, and which it has left.
-func Account(run api.Run) (lines []string) {
+// StepSummary says which steps a run that failed or was canceled has done, and which it has left.
+func StepSummary(run api.Run) (lines []string) {
 	if run.Error == nil {
 		return nil
 	}

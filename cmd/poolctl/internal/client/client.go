@@ -1,4 +1,4 @@
-// Package client calls poolkeeper's REST API, and rides out its restarts.
+// Package client calls poolkeeper's REST API, and retries while the service restarts.
 package client
 
 import (
@@ -24,8 +24,8 @@ import (
 
 const (
 	// A service that has never answered is more likely a wrong address than a restart.
-	firstPatience  = 10 * time.Second
-	outagePatience = 10 * time.Minute
+	firstRetryLimit  = 10 * time.Second
+	outageRetryLimit = 10 * time.Minute
 )
 
 var httpClient = &http.Client{
@@ -101,15 +101,15 @@ func List[T any](ctx context.Context, c *Client, path string, filter map[string]
 
 // do tries a request until read takes a successful answer, or trying again is of no use.
 func (c *Client) do(ctx context.Context, r Request, header http.Header, read func(*http.Response) error) error {
-	patience, pauses, told := firstPatience, backoff.NewExponentialBackOff(), false
+	retryLimit, delays, notified := firstRetryLimit, backoff.NewExponentialBackOff(), false
 	if c.reached.Load() {
-		patience = outagePatience
+		retryLimit = outageRetryLimit
 	}
-	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 3*time.Second
+	delays.InitialInterval, delays.MaxInterval = 100*time.Millisecond, 3*time.Second
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, c.try(ctx, r, header, read) },
-		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience), backoff.WithNotify(func(err error, _ time.Duration) {
-			if !told {
-				told = true
+		backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(retryLimit), backoff.WithNotify(func(err error, _ time.Duration) {
+			if !notified {
+				notified = true
 				c.onRetry(err)
 			}
 		}))
@@ -150,7 +150,7 @@ func (c *Client) try(ctx context.Context, r Request, header http.Header, read fu
 	return read(response)
 }
 
-// refusal is the error of an unsuccessful answer, marked permanent unless it will pass.
+// refusal is the error of an unsuccessful answer, marked permanent unless it is transient.
 func refusal(response *http.Response) error {
 	var problem api.Problem
 	if json.NewDecoder(response.Body).Decode(&problem) == nil && problem.Code != "" {

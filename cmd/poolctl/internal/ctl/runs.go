@@ -26,7 +26,7 @@ func (s *Session) start(ctx context.Context, request client.Request, noWait bool
 	if err != nil || noWait {
 		return run, err
 	}
-	return s.await(ctx, run, func(event api.Event) { s.narrate(run, event) })
+	return s.await(ctx, run, func(event api.Event) { s.printProgress(run, event) })
 }
 
 // await follows a run until it ends, or a pause holds it up.
@@ -56,7 +56,7 @@ func (s *Session) await(ctx context.Context, run api.Run, observe func(api.Event
 	return finished, nil
 }
 
-func (s *Session) narrate(run api.Run, event api.Event) {
+func (s *Session) printProgress(run api.Run, event api.Event) {
 	subject := render.Subject(run)
 	switch {
 	case event.Type == api.EventLog && s.Verbose:
@@ -86,7 +86,7 @@ func outcome(run api.Run) string {
 		line += ", and rolled back"
 	}
 	text := render.Line(line) + "\n"
-	for _, line := range words.Account(run) {
+	for _, line := range words.StepSummary(run) {
 		text += "  " + render.Line(line) + "\n"
 	}
 	return text
@@ -165,14 +165,14 @@ func (s *Session) Logs(ctx context.Context, id string, follow bool) error {
 	if err != nil {
 		return err
 	}
-	var unwritten error
+	var writeErr error
 	_, err = s.await(ctx, run, func(event api.Event) {
 		if event.Type != api.EventLog {
-			s.narrate(run, event)
+			s.printProgress(run, event)
 		}
 		if event.Type == api.EventLog || s.Format == JSON {
-			unwritten = cmp.Or(unwritten, s.show(event, event.Line+"\n"))
+			writeErr = cmp.Or(writeErr, s.show(event, event.Line+"\n"))
 		}
 	})
-	return errors.Join(err, unwritten)
+	return errors.Join(err, writeErr)
 }

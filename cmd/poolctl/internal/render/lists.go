@@ -25,7 +25,7 @@ func Pools(pools []api.Pool) string {
 			}
 		}
 		if p.Expiry != nil {
-			expires = moment(p.Expiry.At)
+			expires = timestamp(p.Expiry.At)
 		}
 		var drifted []string
 		for _, c := range p.Drift {
@@ -60,14 +60,14 @@ func desiredSize(p api.Pool) (size string) {
 // Runs is a table of runs.
 func Runs(runs []api.Run) string {
 	return Table("RUN POOL KIND STATUS BY CREATED", runs, func(r api.Run) []string {
-		return []string{r.ID, Subject(r), string(r.Kind), string(r.Status), words.Requester(r), moment(r.CreatedAt)}
+		return []string{r.ID, Subject(r), string(r.Kind), string(r.Status), words.Requester(r), timestamp(r.CreatedAt)}
 	})
 }
 
 // Tokens is a table of tokens.
 func Tokens(tokens []api.Token) string {
 	return Table("NAME GRANTS EXPIRES REVOKED OWNER HELD", tokens, func(t api.Token) []string {
-		return []string{t.Name, Grants(t.Grants), moment(t.ExpiresAt), moment(t.RevokedAt), t.Owner, map[bool]string{true: "held"}[t.Held]}
+		return []string{t.Name, Grants(t.Grants), timestamp(t.ExpiresAt), timestamp(t.RevokedAt), t.Owner, map[bool]string{true: "held"}[t.Held]}
 	})
 }
 
@@ -80,7 +80,7 @@ func Grants(grants []access.Grant) string {
 	return strings.Join(words, " ")
 }
 
-func moment(t time.Time) string {
+func timestamp(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}

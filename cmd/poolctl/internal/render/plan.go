@@ -32,11 +32,11 @@ func StaysExpired(run api.Run) bool {
 func heading(run api.Run) string {
 	switch {
 	case StaysExpired(run):
-		return fmt.Sprintf("%s: skipped, since it expired on %s; --revive creates it again", Subject(run), words.Moment(run.Plan.ExpiredAt))
+		return fmt.Sprintf("%s: skipped, since it expired on %s; --revive creates it again", Subject(run), words.Time(run.Plan.ExpiredAt))
 	case !Pending(run):
 		return Subject(run) + ": no changes"
 	case run.Plan.Action == spec.ActionReplace && run.Request.Replace == api.Surge:
-		return Subject(run) + ": replace by surge: " + words.Way(api.Surge)
+		return Subject(run) + ": replace by surge: " + words.ReplaceEffect(api.Surge)
 	}
 	return fmt.Sprintf("%s: %s%s", Subject(run), run.Plan.Action, disruptions[run.Plan.Disruption])
 }
@@ -89,7 +89,7 @@ func Markdown(runs []api.Run) string {
 
 func details(run api.Run) (lines []string) {
 	plan := *run.Plan
-	if forgetting := words.Forgetting(plan); forgetting != "" {
+	if forgetting := words.ForgetNote(plan); forgetting != "" {
 		lines = append(lines, "# "+forgetting)
 	}
 	for _, c := range plan.Changes {

@@ -16,7 +16,7 @@ func subjectOf(pool api.Pool) string {
 func Summary(pool api.Pool) (text string) {
 	add := func(line string) { text += "# " + Line(line) + "\n" }
 	if pool.Outputs != nil {
-		add(words.Size(pool.Outputs) + ", read on " + words.Moment(pool.Outputs.ObservedAt))
+		add(words.Size(pool.Outputs) + ", read on " + words.Time(pool.Outputs.ObservedAt))
 	}
 	if pool.Override != nil {
 		add(words.Override(pool))
@@ -25,7 +25,7 @@ func Summary(pool api.Pool) (text string) {
 		add("Next: " + words.Firing(*pool.NextFiring))
 	}
 	if pool.Expiry != nil {
-		add("Expires on " + words.Moment(pool.Expiry.At))
+		add("Expires on " + words.Time(pool.Expiry.At))
 	}
 	return text
 }
@@ -37,7 +37,7 @@ func Warnings(pool api.Pool) (warnings []string) {
 	}
 	if pool.Expiry != nil && pool.Expiry.Warned {
 		warnings = append(warnings, fmt.Sprintf("%s %s on %s; to keep it: poolctl extend %s/%s",
-			subjectOf(pool), words.Fate(pool), words.Moment(pool.Expiry.At), pool.Cluster, pool.Name))
+			subjectOf(pool), words.ExpiryEffect(pool), words.Time(pool.Expiry.At), pool.Cluster, pool.Name))
 	}
 	if pool.TimersHeld != "" {
 		warnings = append(warnings, fmt.Sprintf("%s: %s An admin releases them with: poolctl release %s/%s",
@@ -54,7 +54,7 @@ func Expiry(pool api.Pool) string {
 	if pool.Expiry == nil {
 		return subjectOf(pool) + ": does not expire\n"
 	}
-	return subjectOf(pool) + ": expires on " + words.Moment(pool.Expiry.At) + "\n"
+	return subjectOf(pool) + ": expires on " + words.Time(pool.Expiry.At) + "\n"
 }
 
 // Drift shows how the cloud's pool differs from its spec.

@@ -19,17 +19,17 @@ var guardHeaders = []string{
 	"If-Match", "If-None-Match", "If-Unmodified-Since", "Dry-Run", "Dryrun", "X-Dry-Run", "X-Http-Method-Override",
 }
 
-// refuseInexact turns away a request that could be read in more than one way, or of which a part would be ignored.
-func (s *server) refuseInexact(ctx huma.Context, next func(huma.Context)) {
+// rejectAmbiguous refuses a request that could be read in more than one way, or of which a part would be ignored.
+func (s *server) rejectAmbiguous(ctx huma.Context, next func(huma.Context)) {
 	r, w := humachi.Unwrap(ctx)
-	if err := checkExact(ctx.Operation(), r, ctx.Context().Value(requestKey{}).(request).body); err != nil {
+	if err := checkUnambiguous(ctx.Operation(), r, ctx.Context().Value(requestKey{}).(request).body); err != nil {
 		s.writeProblem(w, err)
 		return
 	}
 	next(ctx)
 }
 
-func checkExact(op *huma.Operation, r *http.Request, body []byte) error {
+func checkUnambiguous(op *huma.Operation, r *http.Request, body []byte) error {
 	if err := checkQuery(r.URL.RawQuery); err != nil {
 		return err
 	}

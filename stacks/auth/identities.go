@@ -9,8 +9,8 @@ import (
 	"poolkeeper/stacks/store"
 )
 
-// holder is who stands behind a caller's name.
-type holder struct {
+// identity is the person or token behind a caller's name.
+type identity struct {
 	name string
 	// owner is empty for the admin token, for a pipeline, and for a token that nobody has been named for.
 	owner string
@@ -19,15 +19,15 @@ type holder struct {
 	isToken bool
 }
 
-func (h holder) isPerson() bool { return strings.HasPrefix(h.name, personPrefix) }
+func (h identity) isPerson() bool { return strings.HasPrefix(h.name, personPrefix) }
 
 // isAlias reports whether the name is one that only chat knows. Those of pipelines have a colon.
-func (h holder) isAlias() bool {
+func (h identity) isAlias() bool {
 	return !h.isToken && h.name != adminName && h.name != access.System && !strings.Contains(h.name, ":")
 }
 
-// holderOf goes by name, so that it also finds a person in chat, who has the name of their token or sign-on.
-func holderOf(q store.Queries, name string) (holder, error) {
+// identityOf goes by name, so that it also finds a person in chat, who has the name of their token or sign-on.
+func identityOf(q store.Queries, name string) (identity, error) {
 	h, createdBy, err := ownerOf(q, name)
 	if err != nil || createdBy == "" {
 		return h, err
@@ -37,7 +37,7 @@ func holderOf(q store.Queries, name string) (holder, error) {
 	return h, err
 }
 
-func ownerOf(q store.Queries, name string) (h holder, createdBy string, err error) {
+func ownerOf(q store.Queries, name string) (h identity, createdBy string, err error) {
 	if h.name = name; h.isPerson() {
 		h.owner = name
 		return h, "", nil
@@ -52,16 +52,16 @@ func ownerOf(q store.Queries, name string) (h holder, createdBy string, err erro
 
 // CheckSecondPerson refuses an approval that the run's requester might have given.
 func CheckSecondPerson(q store.Queries, requestedBy, approvedBy string) error {
-	requester, err := holderOf(q, requestedBy)
+	requester, err := identityOf(q, requestedBy)
 	if err != nil {
 		return err
 	}
-	approver, err := holderOf(q, approvedBy)
+	approver, err := identityOf(q, approvedBy)
 	if err != nil {
 		return err
 	}
 	const advice = "so someone else must approve it"
-	for _, pair := range [][2]holder{{requester, approver}, {approver, requester}} {
+	for _, pair := range [][2]identity{{requester, approver}, {approver, requester}} {
 		switch a, b := pair[0], pair[1]; {
 		case a.name == b.name:
 			return api.Errorf(api.Forbidden, "%s asked for this run, "+advice, a.name)

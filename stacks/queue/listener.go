@@ -12,11 +12,11 @@ import (
 	"poolkeeper/stacks/store"
 )
 
-// driver is River's, but hears of new jobs through the store's topics. River's own
+// driver is River's, but learns of new jobs through the store's topics. River's own
 // listener would poll SQLite every 50 ms, and hold another connection to PostgreSQL.
 type driver struct {
 	riverdriver.Driver[*sql.Tx]
-	bell *bell
+	listener *topicListener
 }
 
 func riverDriver(db *store.Store) riverdriver.Driver[*sql.Tx] {
@@ -27,27 +27,27 @@ func riverDriver(db *store.Store) riverdriver.Driver[*sql.Tx] {
 }
 
 func newDriver(db *store.Store) driver {
-	d := driver{riverDriver(db), &bell{}}
+	d := driver{riverDriver(db), &topicListener{}}
 	// These last as long as the store.
-	d.bell.runs, _ = db.Watch(topicOf(river.QueueDefault))
-	d.bell.deliveries, _ = db.Watch(topicOf(deliveryQueue))
+	d.listener.runs, _ = db.Watch(topicOf(river.QueueDefault))
+	d.listener.deliveries, _ = db.Watch(topicOf(deliveryQueue))
 	return d
 }
 
 func topicOf(queue string) string { return "queue " + queue }
 
-func (d driver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener { return d.bell }
+func (d driver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener { return d.listener }
 func (driver) SupportsListener() bool                                              { return true }
 func (driver) SupportsListenNotify() bool                                          { return false }
 
-// bell is a riverdriver.Listener that hears only of inserted jobs.
-type bell struct{ runs, deliveries <-chan struct{} }
+// topicListener is a riverdriver.Listener that reports only inserted jobs.
+type topicListener struct{ runs, deliveries <-chan struct{} }
 
-func (b *bell) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+func (l *topicListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
 	select {
-	case <-b.runs:
+	case <-l.runs:
 		return insertedInto(river.QueueDefault), nil
-	case <-b.deliveries:
+	case <-l.deliveries:
 		return insertedInto(deliveryQueue), nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -59,10 +59,10 @@ func insertedInto(queue string) *riverdriver.Notification {
 }
 
 // There is no connection to manage.
-func (*bell) Connect(context.Context) error          { return nil }
-func (*bell) Close(context.Context) error            { return nil }
-func (*bell) Ping(context.Context) error             { return nil }
-func (*bell) Listen(context.Context, string) error   { return nil }
-func (*bell) Unlisten(context.Context, string) error { return nil }
-func (*bell) Schema() string                         { return "" }
-func (*bell) SetAfterConnectExec(string)             {}
+func (*topicListener) Connect(context.Context) error          { return nil }
+func (*topicListener) Close(context.Context) error            { return nil }
+func (*topicListener) Ping(context.Context) error             { return nil }
+func (*topicListener) Listen(context.Context, string) error   { return nil }
+func (*topicListener) Unlisten(context.Context, string) error { return nil }
+func (*topicListener) Schema() string                         { return "" }
+func (*topicListener) SetAfterConnectExec(string)             {}
