@@ -61,11 +61,19 @@ func linkPlugins(from, to localbackend.DataDir) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	err = errors.Join(err, os.Mkdir(to.Plugins(), 0o700))
-	for _, plugin := range plugins {
-		err = errors.Join(err, os.Symlink(filepath.Join(from.Plugins(), plugin.Name()), filepath.Join(to.Plugins(), plugin.Name())))
+	if err != nil {
+		return fmt.Errorf("list the downloaded plugins: %w", err)
 	}
-	return err
+	if err := os.Mkdir(to.Plugins(), 0o700); err != nil {
+		return fmt.Errorf("create a temporary plugin directory: %w", err)
+	}
+	for _, plugin := range plugins {
+		name := plugin.Name()
+		if err := os.Symlink(filepath.Join(from.Plugins(), name), filepath.Join(to.Plugins(), name)); err != nil {
+			return fmt.Errorf("link the plugin %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // checkAll prints a line for each check, and fails if any of them does.
@@ -90,8 +98,11 @@ func checkAll(ctx context.Context, options stacks.Options, limit time.Duration) 
 	defer e.Close()
 	for _, name := range names {
 		err := check.Cluster(ctx, e, options.Config.Clusters[name], limit, func(v check.Verdict) { say(name, v) })
-		if err = errors.Join(err, context.Cause(ctx)); err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("check cluster %s: %w", name, err)
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 	}
 	if failures > 0 {

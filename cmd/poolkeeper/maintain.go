@@ -65,15 +65,8 @@ func (f serveFlags) restore(ctx context.Context, archive string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	var canceled []api.Run
-	if options.DatabaseURL = databaseURL(); options.DatabaseURL == "" {
-		if canceled, err = maintenance.Restore(ctx, f.data.DataDir, archive, os.Getenv("POOLKEEPER_PASSPHRASE"), options.Config); err == nil {
-			fmt.Printf("Restored %s into %s. ", archive, f.data.DataDir)
-			err = f.complete(&options)
-		}
-	} else if err = f.complete(&options); err == nil {
-		canceled, err = maintenance.RestoreShared(ctx, options.DatabaseURL, options.Key.Passphrase, options.Config)
-	}
+	options.DatabaseURL = databaseURL()
+	canceled, err := f.restoreRecords(ctx, archive, &options)
 	if err != nil {
 		return err
 	}
@@ -88,6 +81,22 @@ func (f serveFlags) restore(ctx context.Context, archive string) (err error) {
 	}
 	service.Drain(ctx)
 	return errors.Join(err, service.Shutdown())
+}
+
+// restoreRecords restores the archive or the shared database, completes options, and returns the runs that it cancels.
+func (f serveFlags) restoreRecords(ctx context.Context, archive string, options *stacks.Options) ([]api.Run, error) {
+	if options.DatabaseURL != "" {
+		if err := f.complete(options); err != nil {
+			return nil, err
+		}
+		return maintenance.RestoreShared(ctx, options.DatabaseURL, options.Key.Passphrase, options.Config)
+	}
+	canceled, err := maintenance.Restore(ctx, f.data.DataDir, archive, os.Getenv("POOLKEEPER_PASSPHRASE"), options.Config)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Printf("Restored %s into %s. ", archive, f.data.DataDir)
+	return canceled, f.complete(options)
 }
 
 func rekeyCommand() *cobra.Command {

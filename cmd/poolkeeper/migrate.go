@@ -52,10 +52,10 @@ func (d *dataFlag) whileStopped(work func(localbackend.Key) error) (err error) {
 	}
 	defer func() { err = errors.Join(err, release()) }()
 	key, err := d.Unlock(os.Getenv("POOLKEEPER_PASSPHRASE"))
-	if err == nil {
-		err = engine.EndLeftovers(d.DataDir)
-	}
 	if err != nil {
+		return err
+	}
+	if err := engine.EndLeftovers(d.DataDir); err != nil {
 		return err
 	}
 	return work(key)

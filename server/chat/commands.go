@@ -101,10 +101,13 @@ func (t *turn) find(ctx context.Context, target string) (*api.Pool, error) {
 			return pool, nil
 		}
 		known, listErr := t.service.PoolAddresses(t.caller)
+		if listErr != nil {
+			return nil, listErr
+		}
 		if hint := schema.Suggest(target, known); hint != "" && !slices.Contains(known, target) {
 			err = api.Errorf(api.NotFound, "there is no pool %.60q%s", target, hint)
 		}
-		return nil, cmp.Or(listErr, err)
+		return nil, err
 	}
 	named, err := t.service.Pools(t.caller, store.PoolFilter{Name: target, Limit: pageSize})
 	switch {
@@ -112,10 +115,13 @@ func (t *turn) find(ctx context.Context, target string) (*api.Pool, error) {
 		return nil, err
 	case len(named.Items) == 0 || target == "":
 		known, err := t.service.PoolAddresses(t.caller)
+		if err != nil {
+			return nil, err
+		}
 		for i, address := range known {
 			known[i] = path.Base(address)
 		}
-		return nil, cmp.Or[error](err, api.Errorf(api.NotFound, "there is no pool %.60q%s", target, schema.Suggest(target, known)))
+		return nil, api.Errorf(api.NotFound, "there is no pool %.60q%s", target, schema.Suggest(target, known))
 	case len(named.Items) == 1:
 		return t.service.Pool(ctx, t.caller, named.Items[0].Cluster, target)
 	}

@@ -97,10 +97,11 @@ func whileStopped(ctx context.Context, databaseURL, passphrase string, change fu
 }
 
 // maintain connects for work that no replica is waiting behind, and that may pause within a transaction.
-func maintain(ctx context.Context, databaseURL string, work func(*store.Store) error) error {
+func maintain(ctx context.Context, databaseURL string, work func(*store.Store) error) (err error) {
 	db, err := store.Connect(ctx, databaseURL, scheduler.DefaultLease)
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(db), db.Close())
+	defer func() { err = errors.Join(err, db.Close()) }()
+	return work(db)
 }

@@ -1,5 +1,7 @@
 package store
 
+import "fmt"
+
 // On PostgreSQL, the store holds Pulumi's state too, as Pulumi's own backend would: each
 // file is a row, whose key is the database's name and the file's path in a file backend.
 
@@ -56,11 +58,11 @@ func (tx *Tx) RewriteState(convert func(path string, data []byte) []byte) error 
 	}
 	for _, path := range paths {
 		data, err := tx.StateFile(path)
-		if err == nil {
-			err = tx.SetStateFile(path, convert(path, data))
-		}
 		if err != nil {
-			return err
+			return fmt.Errorf("read the state file %s: %w", path, err)
+		}
+		if err := tx.SetStateFile(path, convert(path, data)); err != nil {
+			return fmt.Errorf("write the state file %s: %w", path, err)
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package ctl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +60,10 @@ func (s *Session) List(ctx context.Context, filter Filter) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.show(pools, render.Pools(pools)), s.warn(ctx, filter, pools...))
+	if err := s.show(pools, render.Pools(pools)); err != nil {
+		return err
+	}
+	return s.warn(ctx, filter, pools...)
 }
 
 // warn tells of whatever needs someone's attention in the pools that a filter has given.
@@ -101,7 +103,10 @@ func (s *Session) Get(ctx context.Context, address Address) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.show(pool, render.Summary(pool)+string(text)), s.warn(ctx, Filter{Cluster: pool.Cluster, Pool: pool.Name}, pool))
+	if err := s.show(pool, render.Summary(pool)+string(text)); err != nil {
+		return err
+	}
+	return s.warn(ctx, Filter{Cluster: pool.Cluster, Pool: pool.Name}, pool)
 }
 
 // Outputs shows what the cloud last said about a pool.

@@ -170,8 +170,8 @@ func (s *Session) Logs(ctx context.Context, id string, follow bool) error {
 		if event.Type != api.EventLog {
 			s.printProgress(run, event)
 		}
-		if event.Type == api.EventLog || s.Format == JSON {
-			writeErr = cmp.Or(writeErr, s.show(event, event.Line+"\n"))
+		if writeErr == nil && (event.Type == api.EventLog || s.Format == JSON) {
+			writeErr = s.show(event, event.Line+"\n")
 		}
 	})
 	return errors.Join(err, writeErr)

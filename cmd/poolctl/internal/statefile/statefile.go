@@ -65,6 +65,9 @@ const advice = "expected the output of terraform show -json (without a plan file
 func Parse(text []byte) ([]Pool, error) {
 	// PowerShell's > writes UTF-16.
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", advice, err)
+	}
 	var state struct {
 		FormatVersion json.RawMessage `json:"format_version"`
 		PlannedValues json.RawMessage `json:"planned_values"`
@@ -73,7 +76,7 @@ func Parse(text []byte) ([]Pool, error) {
 		} `json:"values"`
 		Deployment *deployment `json:"deployment"`
 	}
-	switch err = cmp.Or(err, json.Unmarshal(text, &state)); {
+	switch err := json.Unmarshal(text, &state); {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", advice, err)
 	case state.Deployment != nil:
