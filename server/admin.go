@@ -25,16 +25,12 @@ func (s *server) routeAdmin() {
 	route(s, get("getCluster", "/v1/clusters/{cluster}", "Get a cluster"), func(_ context.Context, r request, in *clusterAddress) (*body[api.Cluster], error) {
 		return respond(s.service.Cluster(r.Caller, in.Cluster))
 	})
-	route(s, huma.Operation{
-		OperationID: "freezeCluster", Method: http.MethodPut, Path: "/v1/clusters/{cluster}/freeze", Summary: "Stop changes to a cluster",
-		RequestBody: takes[api.FreezeRequest](s, true),
-	}, func(ctx context.Context, r request, in *clusterAddress) (*struct{}, error) {
+	route(s, operation("freezeCluster", http.MethodPut, "/v1/clusters/{cluster}/freeze", "Stop changes to a cluster", takes[api.FreezeRequest](s, true)), func(ctx context.Context, r request, in *clusterAddress) (*struct{}, error) {
 		return nil, s.service.Freeze(ctx, r.Caller, in.Cluster, r.body)
 	})
-	route(s, huma.Operation{OperationID: "thawCluster", Method: http.MethodDelete, Path: "/v1/clusters/{cluster}/freeze", Summary: "Lift a freeze"},
-		func(ctx context.Context, r request, in *clusterAddress) (*struct{}, error) {
-			return nil, s.service.Thaw(ctx, r.Caller, in.Cluster)
-		})
+	route(s, operation("thawCluster", http.MethodDelete, "/v1/clusters/{cluster}/freeze", "Lift a freeze", nil), func(ctx context.Context, r request, in *clusterAddress) (*struct{}, error) {
+		return nil, s.service.Thaw(ctx, r.Caller, in.Cluster)
+	})
 
 	route(s, get("listTokens", "/v1/tokens", "List tokens"), func(ctx context.Context, r request, in *PageQuery) (*body[api.Page[api.Token]], error) {
 		return respond(s.service.Auth.Tokens(ctx, r.Caller, in.paging()))
@@ -48,19 +44,13 @@ func (s *server) routeAdmin() {
 	type tokenAddress struct {
 		Name string `path:"name"`
 	}
-	route(s, huma.Operation{OperationID: "revokeToken", Method: http.MethodDelete, Path: "/v1/tokens/{name}", Summary: "Revoke a token"},
-		func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
-			return nil, s.service.Auth.RevokeToken(ctx, r.Caller, in.Name)
-		})
-	route(s, huma.Operation{
-		OperationID: "editToken", Method: http.MethodPatch, Path: "/v1/tokens/{name}", Summary: "Say whom a token belongs to",
-		RequestBody: takes[api.TokenEdit](s, true),
-	}, func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
+	route(s, operation("revokeToken", http.MethodDelete, "/v1/tokens/{name}", "Revoke a token", nil), func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
+		return nil, s.service.Auth.RevokeToken(ctx, r.Caller, in.Name)
+	})
+	route(s, operation("editToken", http.MethodPatch, "/v1/tokens/{name}", "Say whom a token belongs to", takes[api.TokenEdit](s, true)), func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
 		return nil, s.service.Auth.EditToken(ctx, r.Caller, in.Name, r.body)
 	})
-	route(s, huma.Operation{
-		OperationID: "releaseToken", Method: http.MethodPost, Path: "/v1/tokens/{name}/release", Summary: "Let a restored token work again",
-	}, func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
+	route(s, operation("releaseToken", http.MethodPost, "/v1/tokens/{name}/release", "Let a restored token work again", nil), func(ctx context.Context, r request, in *tokenAddress) (*struct{}, error) {
 		return nil, s.service.Auth.ReleaseToken(ctx, r.Caller, in.Name)
 	})
 

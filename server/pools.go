@@ -29,7 +29,12 @@ type (
 func (q PageQuery) paging() store.Paging { return store.Paging{After: q.After, Limit: q.Limit} }
 
 func get(id, path, summary string) huma.Operation {
-	return huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary}
+	return operation(id, http.MethodGet, path, summary, nil)
+}
+
+// operation describes a call. requestBody is nil if it takes none.
+func operation(id, method, path, summary string, requestBody *huma.RequestBody) huma.Operation {
+	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, RequestBody: requestBody}
 }
 
 func (s *server) routePools() {
@@ -64,16 +69,11 @@ func (s *server) routePools() {
 		PoolAddress
 		RetryHeader
 	}
-	route(s, huma.Operation{
-		OperationID: "extendPool", Method: http.MethodPost, Path: poolPath + "/extend", Summary: "Put off a pool's expiry",
-		RequestBody: takes[api.Extend](s, false),
-	}, func(ctx context.Context, r request, in *extendParams) (*body[*api.Pool], error) {
+	route(s, operation("extendPool", http.MethodPost, poolPath+"/extend", "Put off a pool's expiry", takes[api.Extend](s, false)), func(ctx context.Context, r request, in *extendParams) (*body[*api.Pool], error) {
 		return respond(s.service.Extend(ctx, r.Caller, in.Cluster, in.Pool, r.body, in.key()))
 	})
 
-	route(s, huma.Operation{
-		OperationID: "releaseTimers", Method: http.MethodPost, Path: poolPath + "/release", Summary: "Let a restored pool's timers act again",
-	}, func(ctx context.Context, r request, in *PoolAddress) (*body[*api.Pool], error) {
+	route(s, operation("releaseTimers", http.MethodPost, poolPath+"/release", "Let a restored pool's timers act again", nil), func(ctx context.Context, r request, in *PoolAddress) (*body[*api.Pool], error) {
 		return respond(s.service.ReleaseTimers(ctx, r.Caller, in.Cluster, in.Pool))
 	})
 

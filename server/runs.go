@@ -40,14 +40,15 @@ func runPath(run *api.Run) string { return "/v1/runs/" + run.ID }
 
 // starts describes a call that answers 202 with a run, or 200 after waiting for it.
 func (s *server) starts(id, method, path, summary string, takes *huma.RequestBody) huma.Operation {
-	op := huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, RequestBody: takes, DefaultStatus: http.StatusAccepted}
+	op := operation(id, method, path, summary, takes)
+	op.DefaultStatus = http.StatusAccepted
 	return s.answers(op, "application/json", "The run was waited for, and succeeded.", reflect.TypeFor[api.Run]())
 }
 
 // answer responds with the run that act returns, after any wait that was asked for.
 func (s *server) answer(ctx context.Context, r request, in WaitQuery, status int, act func() (*api.Run, error)) (*runResponse, error) {
 	wait, err := time.ParseDuration(in.Wait)
-	if in.Wait != "" && (err != nil || wait < 0 || wait > maxWait) {
+	if valid := err == nil && wait >= 0 && wait <= maxWait; in.Wait != "" && !valid {
 		return nil, schema.Invalid("wait", "expected a duration of at most %s, such as 30m", maxWait)
 	}
 	run, err := act()

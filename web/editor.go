@@ -107,13 +107,16 @@ func (page *editorPage) request() (*api.Run, error) {
 		Request: api.Request{Action: api.ActionPut, Spec: &wanted},
 	}
 	// A put would lay the spec over its preset again, bringing back what has been taken out since.
-	if pool := page.Pool; pool != nil && pool.Outputs != nil && pool.Spec != nil && wanted.Preset != "" {
+	if pool := page.Pool; isCreated(pool) && wanted.Preset != "" {
 		wanted.DeletionPolicy = cmp.Or(wanted.DeletionPolicy, pool.Spec.DeletionPolicy)
 		run.Request = api.Request{Action: api.ActionPatch}
 		run.Request.Patch, err = jsonpatch.CreateMergePatch(spec.MustJSON(pool.Spec), spec.MustJSON(wanted))
 	}
 	return run, err
 }
+
+// isCreated reports whether a pool, which may be nil, has a spec and is in the cloud.
+func isCreated(pool *api.Pool) bool { return pool != nil && pool.Outputs != nil && pool.Spec != nil }
 
 func (v *visit) exportForm(page *editorPage) error {
 	run, err := page.request()

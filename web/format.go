@@ -111,7 +111,9 @@ var (
 
 // headline says in a word what a run does. A replacement is always called one.
 func headline(run api.Run) string {
-	if plan := run.Plan; plan != nil && planVerbs[plan.Action] != "" && (run.Request.Action == api.ActionPut || plan.Action == spec.ActionReplace) {
+	plan := run.Plan
+	namedByPlan := plan != nil && (run.Request.Action == api.ActionPut || plan.Action == spec.ActionReplace)
+	if namedByPlan && planVerbs[plan.Action] != "" {
 		return planVerbs[plan.Action]
 	}
 	if run.Request.Action == api.ActionReapply && !run.Request.DryRun {

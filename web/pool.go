@@ -134,11 +134,12 @@ func (v *visit) scale() error {
 	if err != nil {
 		return err
 	}
+	fields := form.Layout{Schema: scaleSchema, Problems: v.problems(failure)}.Fields(doc)
 	return v.show("scale", "Scale "+pool.Name, struct {
 		Pool         *api.Pool
 		Fields       *form.Field
 		CanAutoscale bool
-	}{pool, form.Layout{Schema: scaleSchema, Problems: v.problems(failure)}.Fields(doc), specSchema(cluster).Properties["autoscaling"] != nil}, failure)
+	}{pool, fields, specSchema(cluster).Properties["autoscaling"] != nil}, failure)
 }
 
 // problems lists the fields at fault in a failure, which may be nil.

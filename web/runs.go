@@ -41,8 +41,8 @@ type runPage struct {
 
 // Applicable reports whether the run is a preview with something to apply.
 func (p runPage) Applicable() bool {
-	request := p.Run.Request
-	return request.DryRun && p.Run.Status == api.RunSucceeded && request.Action != api.ActionReapply && request.Action != api.ActionRefresh
+	onlyChecks := p.Run.Request.Action == api.ActionReapply || p.Run.Request.Action == api.ActionRefresh
+	return p.Run.Request.DryRun && p.Run.Status == api.RunSucceeded && !onlyChecks
 }
 
 // NeedsName reports whether applying destroys the pool, so that its name must be typed first.
@@ -111,11 +111,14 @@ func (v *visit) showRun(failure error) error {
 }
 
 func editPath(run *api.Run) string {
-	switch request := run.Request; {
-	case request.IfVersion != "" && (request.Action == api.ActionPut || request.Action == api.ActionPatch && run.Spec != nil):
+	request := run.Request
+	hasSpec := request.Action == api.ActionPut || request.Action == api.ActionPatch && run.Spec != nil
+	switch {
+	case request.IfVersion != "" && hasSpec:
 		return poolPath(run.Cluster, run.Pool) + "/edit?from=" + run.ID
 	case request.Action == api.ActionImport:
-		return "/clusters/" + run.Cluster + "/import?" + url.Values{"id": {request.Import.ID}, "pool": {run.Pool}, "team": {run.Team}}.Encode()
+		query := url.Values{"id": {request.Import.ID}, "pool": {run.Pool}, "team": {run.Team}}
+		return "/clusters/" + run.Cluster + "/import?" + query.Encode()
 	case request.Action == api.ActionPut && (run.Plan == nil || run.Plan.Action == spec.ActionCreate):
 		return "/clusters/" + run.Cluster + "/new?from=" + run.ID
 	}

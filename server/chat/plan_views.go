@@ -20,6 +20,7 @@ var warnings = map[spec.Disruption]string{
 func planView(preview *api.Run) message {
 	m := message{title: about("Plan", preview), note: visibilityNote, page: pageOf(preview)}
 	m.addPlan(preview)
+	scales := preview.Request.Action == api.ActionScale || preview.Request.Action == api.ActionUnscale
 	switch plan := preview.Plan; {
 	case len(preview.Obstacles()) > 0:
 		m.note = "This cannot be applied."
@@ -28,7 +29,7 @@ func planView(preview *api.Run) message {
 	case plan.Action == spec.ActionDelete:
 		m.buttons = []button{{click{actionAsk, preview.ID}, "Delete…", "danger"}}
 	// Scaling to the size that a pool has still sets or clears its override.
-	case plan.Action != spec.ActionNone || preview.Request.Action == api.ActionScale || preview.Request.Action == api.ActionUnscale:
+	case plan.Action != spec.ActionNone || scales:
 		m.buttons = []button{{click{actionApply, preview.ID}, "Apply", "primary"}}
 	default:
 		m.note = "The pool is already as asked."

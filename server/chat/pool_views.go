@@ -123,7 +123,8 @@ func (m *message) addNodes(nodes []spec.Node) {
 		if node.Cordoned {
 			facts = append(facts, "cordoned")
 		}
-		line := strings.TrimSuffix("Node "+node.Name+": "+strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", "), ": ")
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+		line := strings.TrimSuffix("Node "+node.Name+": "+strings.Join(facts, ", "), ": ")
 		if node.Cordoned || node.Ready != nil && !*node.Ready {
 			idle = append(idle, line)
 		} else {

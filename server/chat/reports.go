@@ -73,8 +73,9 @@ func (b *Bots) report(ctx context.Context, report store.ChatReport) {
 func (b *Bots) awaitUpdate(ctx context.Context, report store.ChatReport) (*api.Run, message, error) {
 	caller, _ := b.service.Config().Chat.Caller(report.Interface, report.User)
 	run, err := b.service.Wait(ctx, caller, report.Run, func(run *api.Run) bool {
-		return run.Status.Finished() || run.Status == api.RunAwaitingApproval && !report.AskedApproval ||
-			run.Pause != nil && run.Pause.At.After(report.ToldPause)
+		needsApproval := run.Status == api.RunAwaitingApproval && !report.AskedApproval
+		newlyPaused := run.Pause != nil && run.Pause.At.After(report.ToldPause)
+		return run.Status.Finished() || needsApproval || newlyPaused
 	})
 	if err != nil {
 		return nil, message{}, err

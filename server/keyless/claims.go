@@ -29,8 +29,9 @@ type claims struct {
 
 func (c claims) matches(rule config.Pipeline) bool {
 	onRef, _ := path.Match(rule.Ref, c.fullRef()) // the config has checked the pattern
-	return c.Audience.Contains(rule.Audience) && c.RepositoryID == rule.RepositoryID && c.ProjectID == rule.ProjectID &&
-		(rule.Ref == "" || onRef) && (rule.Environment == "" || rule.Environment == c.Environment)
+	sameSource := c.RepositoryID == rule.RepositoryID && c.ProjectID == rule.ProjectID
+	inScope := (rule.Ref == "" || onRef) && (rule.Environment == "" || rule.Environment == c.Environment)
+	return c.Audience.Contains(rule.Audience) && sameSource && inScope
 }
 
 // fullRef spells the ref as GitHub does. GitLab gives only the branch's or tag's name.
@@ -48,8 +49,9 @@ func (c claims) fullRef() string {
 
 // isUnmerged reports whether the job runs for a change that has not been merged.
 func (c claims) isUnmerged() bool {
-	return strings.HasPrefix(c.EventName, "pull_request") || c.EventName == "merge_group" || strings.HasPrefix(c.Ref, "refs/pull/") ||
-		c.PipelineSource == "merge_request_event" || c.PipelineSource == "external_pull_request_event"
+	onGitHub := strings.HasPrefix(c.EventName, "pull_request") || c.EventName == "merge_group"
+	onGitLab := c.PipelineSource == "merge_request_event" || c.PipelineSource == "external_pull_request_event"
+	return onGitHub || onGitLab || strings.HasPrefix(c.Ref, "refs/pull/")
 }
 
 func (c claims) caller(rule config.Pipeline) access.Caller {

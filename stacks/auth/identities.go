@@ -19,35 +19,39 @@ type identity struct {
 	isToken bool
 }
 
-func (h identity) isPerson() bool { return strings.HasPrefix(h.name, personPrefix) }
+func (id identity) isPerson() bool { return strings.HasPrefix(id.name, personPrefix) }
+
+func (id identity) isUnownedToken() bool { return id.isToken && id.owner == "" && id.issuer == "" }
+
+func isReserved(name string) bool { return name == adminName || name == access.System }
 
 // isAlias reports whether the name is one that only chat knows. Those of pipelines have a colon.
-func (h identity) isAlias() bool {
-	return !h.isToken && h.name != adminName && h.name != access.System && !strings.Contains(h.name, ":")
+func (id identity) isAlias() bool {
+	return !id.isToken && !isReserved(id.name) && !strings.Contains(id.name, ":")
 }
 
 // identityOf goes by name, so that it also finds a person in chat, who has the name of their token or sign-on.
 func identityOf(q store.Queries, name string) (identity, error) {
-	h, createdBy, err := ownerOf(q, name)
+	id, createdBy, err := ownerOf(q, name)
 	if err != nil || createdBy == "" {
-		return h, err
+		return id, err
 	}
 	issuer, _, err := ownerOf(q, createdBy)
-	h.issuer = issuer.owner
-	return h, err
+	id.issuer = issuer.owner
+	return id, err
 }
 
-func ownerOf(q store.Queries, name string) (h identity, createdBy string, err error) {
-	if h.name = name; h.isPerson() {
-		h.owner = name
-		return h, "", nil
+func ownerOf(q store.Queries, name string) (id identity, createdBy string, err error) {
+	if id.name = name; id.isPerson() {
+		id.owner = name
+		return id, "", nil
 	}
 	token, err := q.Token(name)
 	if token == nil {
-		return h, "", err
+		return id, "", err
 	}
-	h.owner, h.isToken = token.Owner, true
-	return h, token.CreatedBy, nil
+	id.owner, id.isToken = token.Owner, true
+	return id, token.CreatedBy, nil
 }
 
 // CheckSecondPerson refuses an approval that the run's requester might have given.
@@ -69,7 +73,7 @@ func CheckSecondPerson(q store.Queries, requestedBy, approvedBy string) error {
 			return api.Errorf(api.Forbidden, "%s asked for this run, and both that and %s belong to %s, "+advice, requester.name, approver.name, a.owner)
 		case samePerson(a.issuer, b.owner):
 			return api.Errorf(api.Forbidden, "%s asked for this run, and %s issued the token %s, "+advice, requester.name, b.owner, a.name)
-		case a.isToken && a.owner == "" && a.issuer == "" && b.isPerson():
+		case a.isUnownedToken() && b.isPerson():
 			return api.Errorf(api.Forbidden, "the token %s has no owner, so it may be %s's own: have an admin name its owner", a.name, b.name)
 		case a.isAlias() && b.isPerson():
 			return api.Errorf(api.Forbidden, "%s in chat may be %s: in chat.people, list them under their sign-on name or their token's", a.name, b.name)

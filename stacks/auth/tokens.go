@@ -107,7 +107,7 @@ func (a *Auth) CreateToken(ctx context.Context, caller access.Caller, body []byt
 		if err != nil {
 			return err
 		}
-		if request.Name == adminName || request.Name == access.System || old != nil && a.checkLive(old) == nil {
+		if isReserved(request.Name) || old != nil && a.checkLive(old) == nil {
 			return api.Errorf(api.Conflict, "the name %s is in use: choose another, or revoke that token first", request.Name)
 		}
 		issuer, err := identityOf(tx.Queries, caller.Name)

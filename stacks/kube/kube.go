@@ -89,7 +89,7 @@ func (c *Cluster) poll(ctx context.Context, limit api.Duration, narrate func(str
 				c.client = fresh
 			}
 		}
-		if obstacle == "" || time.Now().After(deadline) || err != nil && ctx.Err() != nil {
+		if canceled := err != nil && ctx.Err() != nil; canceled || obstacle == "" || time.Now().After(deadline) {
 			return obstacle, err
 		}
 		if obstacle != reported {

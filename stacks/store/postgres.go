@@ -77,10 +77,11 @@ func connectionConfig(url string, stall time.Duration) (*pgx.ConnConfig, error) 
 		}
 		return deadlineConn{conn}, nil
 	}
+	// With read committed, a transaction sees what was committed while it waited for the lock.
 	maps.Copy(config.RuntimeParams, map[string]string{
 		"application_name":                    cmp.Or(config.RuntimeParams["application_name"], "poolkeeper"),
 		"client_encoding":                     "UTF8",
-		"default_transaction_isolation":       "read committed", // so that a transaction sees what was committed while it waited for the lock
+		"default_transaction_isolation":       "read committed",
 		"statement_timeout":                   strconv.FormatInt(statementLimit.Milliseconds(), 10),
 		"idle_in_transaction_session_timeout": strconv.FormatInt(stall.Milliseconds(), 10),
 	})

@@ -37,7 +37,8 @@ func (w *watchers) Watch(topic string) (changed <-chan struct{}, stop func()) {
 	return signal, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if w.byTopic[topic] = slices.DeleteFunc(w.byTopic[topic], func(c chan struct{}) bool { return c == signal }); len(w.byTopic[topic]) == 0 {
+		w.byTopic[topic] = slices.DeleteFunc(w.byTopic[topic], func(c chan struct{}) bool { return c == signal })
+		if len(w.byTopic[topic]) == 0 {
 			delete(w.byTopic, topic)
 		}
 	}

@@ -133,7 +133,8 @@ func Parse(text string) (Command, error) {
 			return Command{}, err
 		}
 	}
-	if f.needsTarget && command.Target == "" || f.verb == Scale && command.Reset == (len(command.Args) > 0) {
+	unclearScale := f.verb == Scale && command.Reset == (len(command.Args) > 0) // It takes reset or arguments.
+	if f.needsTarget && command.Target == "" || unclearScale {
 		return Command{}, schema.Invalid("", "expected %s", f)
 	}
 	return command, nil

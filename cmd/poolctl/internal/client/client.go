@@ -47,11 +47,16 @@ type Client struct {
 // New returns the client that the environment describes.
 func New(getenv func(string) string, onRetry func(error)) (*Client, error) {
 	address := strings.TrimRight(strings.TrimSpace(getenv("POOLKEEPER_URL")), "/")
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if !isHTTPURL(address) {
 		return nil, errors.New("set POOLKEEPER_URL to the service's address, such as https://pools.example.com")
 	}
 	tokens, err := tokenSource(getenv, address)
 	return &Client{url: address, tokens: tokens, onRetry: onRetry}, err
+}
+
+func isHTTPURL(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
 // Request is one call. Query parameters with an empty value are left out.

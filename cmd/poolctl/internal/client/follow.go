@@ -50,7 +50,8 @@ func (c *Client) Follow(ctx context.Context, id string, observe func(api.Event))
 		}
 		// The events start from the first, so a pause among them may be long over.
 		run, err := Get[api.Run](ctx, c, RunPath(id))
-		if err != nil || last.Status.Finished() || run.Pause != nil && !last.At.Before(run.Pause.At) {
+		stillPaused := run.Pause != nil && !last.At.Before(run.Pause.At)
+		if err != nil || last.Status.Finished() || stillPaused {
 			return run, err
 		}
 	}

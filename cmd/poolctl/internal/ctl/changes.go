@@ -13,9 +13,13 @@ import (
 	"poolkeeper/stacks/api"
 )
 
+func post(path string, body []byte) client.Request {
+	return client.Request{Method: http.MethodPost, Path: path, Body: body}
+}
+
 // Scale lays a size or bounds over a pool's spec.
 func (s *Session) Scale(ctx context.Context, pool Address, scale api.Scale, options Options) error {
-	return s.change(ctx, client.Request{Method: http.MethodPost, Path: pool.path() + "/scale", Body: spec.MustJSON(scale)}, options)
+	return s.change(ctx, post(pool.path()+"/scale", spec.MustJSON(scale)), options)
 }
 
 // Unscale takes a pool back to its spec's size.
@@ -25,17 +29,17 @@ func (s *Session) Unscale(ctx context.Context, pool Address, options Options) er
 
 // Extend puts off a pool's expiry: by its ttl, if by is 0.
 func (s *Session) Extend(ctx context.Context, address Address, by api.Duration) error {
-	request := client.Request{Method: http.MethodPost, Path: address.path() + "/extend", Body: spec.MustJSON(api.Extend{For: by})}
-	pool, err := client.Call[api.Pool](ctx, s.Client, request)
-	if err != nil {
-		return err
-	}
-	return s.show(pool, render.Expiry(pool))
+	return s.changeTimers(ctx, post(address.path()+"/extend", spec.MustJSON(api.Extend{For: by})))
 }
 
 // ReleaseTimers lets a pool's held timers act again.
 func (s *Session) ReleaseTimers(ctx context.Context, address Address) error {
-	pool, err := client.Call[api.Pool](ctx, s.Client, client.Request{Method: http.MethodPost, Path: address.path() + "/release"})
+	return s.changeTimers(ctx, post(address.path()+"/release", nil))
+}
+
+// changeTimers sends a request that answers with a pool, and shows the pool's expiry.
+func (s *Session) changeTimers(ctx context.Context, request client.Request) error {
+	pool, err := client.Call[api.Pool](ctx, s.Client, request)
 	if err != nil {
 		return err
 	}
@@ -44,7 +48,8 @@ func (s *Session) ReleaseTimers(ctx context.Context, address Address) error {
 
 // Refresh reads a pool from its cloud, and shows its drift.
 func (s *Session) Refresh(ctx context.Context, address Address, options Options) error {
-	if _, err := s.start(ctx, client.Request{Method: http.MethodPost, Path: address.path() + "/refresh", Query: options.query()}, false); err != nil {
+	request := client.Request{Method: http.MethodPost, Path: address.path() + "/refresh", Query: options.query()}
+	if _, err := s.start(ctx, request, false); err != nil {
 		return err
 	}
 	pool, err := client.Get[api.Pool](ctx, s.Client, address.path())

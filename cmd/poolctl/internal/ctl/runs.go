@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -134,12 +133,12 @@ func plans(previews []api.Run) (text string) {
 
 // Release approves or continues a run, as verb says, and follows it.
 func (s *Session) Release(ctx context.Context, verb, id string, noWait bool) error {
-	return s.change(ctx, client.Request{Method: http.MethodPost, Path: client.RunPath(id) + "/" + verb}, Options{NoWait: noWait})
+	return s.change(ctx, post(client.RunPath(id)+"/"+verb, nil), Options{NoWait: noWait})
 }
 
 // End cancels, rejects or rolls back a run, as verb says, and waits until it has ended that way.
 func (s *Session) End(ctx context.Context, verb, id string) error {
-	run, err := client.Call[api.Run](ctx, s.Client, client.Request{Method: http.MethodPost, Path: client.RunPath(id) + "/" + verb})
+	run, err := client.Call[api.Run](ctx, s.Client, post(client.RunPath(id)+"/"+verb, nil))
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (s *Session) CreateToken(ctx context.Context, name, owner string, grants []
 		}
 		request.Grants = append(request.Grants, access.Grant{Role: access.Role(parts[0]), Team: parts[1], Cluster: parts[2]})
 	}
-	token, err := client.Call[api.Token](ctx, s.Client, client.Request{Method: http.MethodPost, Path: "/v1/tokens", Body: spec.MustJSON(request)})
+	token, err := client.Call[api.Token](ctx, s.Client, post("/v1/tokens", spec.MustJSON(request)))
 	if err != nil {
 		return err
 	}

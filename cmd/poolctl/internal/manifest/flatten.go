@@ -33,7 +33,7 @@ const (
 
 // copy also notes each field's line. A field merged in by << gives way to one written in place.
 func (f *flattener) copy(node *yaml.Node, path string, from origin) *yaml.Node {
-	if f.copied++; f.tooLarge || f.copied == 1 && schema.Exceeds(node, schema.MaxBytes) || f.copied > schema.MaxValues || len(path) > maxPath {
+	if f.copied++; f.tooLarge || f.exceedsLimits(node, path) {
 		f.tooLarge = true
 		return node
 	}
@@ -61,6 +61,11 @@ func (f *flattener) copy(node *yaml.Node, path string, from origin) *yaml.Node {
 		flat.Content = append(flat.Content, f.copy(child, at, via))
 	}
 	return flat
+}
+
+// exceedsLimits measures the expanded size only at the root, which is the first node copied.
+func (f *flattener) exceedsLimits(node *yaml.Node, path string) bool {
+	return f.copied == 1 && schema.Exceeds(node, schema.MaxBytes) || f.copied > schema.MaxValues || len(path) > maxPath
 }
 
 func (f *flattener) note(path string, line int, merged bool) {
