@@ -77,7 +77,8 @@ type (
 func (h RetryHeader) key() string { return strings.Trim(h.IdempotencyKey, `"`) }
 
 func (c ConsentQuery) options(dryRun bool) api.Options {
-	return api.Options{DryRun: dryRun, Replace: c.Replace, AllowControlPlaneLoss: c.AllowControlPlaneLoss, SkipDrain: c.SkipDrain, Revive: c.Revive}
+	return api.Options{DryRun: dryRun, Replace: c.Replace, AllowControlPlaneLoss: c.AllowControlPlaneLoss,
+		SkipDrain: c.SkipDrain, Revive: c.Revive}
 }
 
 func (s *server) routeChanges() {
@@ -86,19 +87,25 @@ func (s *server) routeChanges() {
 			return s.submit(ctx, r, in.RunParams, stacks.Submission{Action: action, Options: in.options(in.DryRun)})
 		})
 	}
-	route(s, s.starts("putPool", http.MethodPut, poolPath, "Create a pool, or make it match a spec", takes[spec.Spec](s, true)),
+	route(s, s.starts("putPool", http.MethodPut, poolPath,
+		"Create a pool, or make it match a spec", takes[spec.Spec](s, true)),
 		func(ctx context.Context, r request, in *putParams) (*runResponse, error) {
 			sub := stacks.Submission{Action: api.ActionPut, Options: in.options(in.DryRun), Team: in.Team}
 			sub.IfAbsent = in.IfNoneMatch != ""
 			return s.submit(ctx, r, in.RunParams, sub)
 		})
-	change(s.starts("patchPool", http.MethodPatch, poolPath, "Change part of a spec, by JSON merge patch", takes[json.RawMessage](s, true)), api.ActionPatch)
+	change(s.starts("patchPool", http.MethodPatch, poolPath,
+		"Change part of a spec, by JSON merge patch", takes[json.RawMessage](s, true)), api.ActionPatch)
 	change(s.starts("deletePool", http.MethodDelete, poolPath, "Delete a pool", nil), api.ActionDelete)
-	change(s.starts("scalePool", http.MethodPost, poolPath+"/scale", "Lay a size or bounds over the spec", takes[api.Scale](s, true)), api.ActionScale)
-	change(s.starts("unscalePool", http.MethodDelete, poolPath+"/scale", "Go back to the spec's size", nil), api.ActionUnscale)
-	change(s.starts("rollBackPool", http.MethodPost, poolPath+"/rollback", "Apply the spec of an earlier revision", takes[api.Rollback](s, true)), api.ActionRollback)
+	change(s.starts("scalePool", http.MethodPost, poolPath+"/scale",
+		"Lay a size or bounds over the spec", takes[api.Scale](s, true)), api.ActionScale)
+	change(s.starts("unscalePool", http.MethodDelete, poolPath+"/scale", "Go back to the spec's size", nil),
+		api.ActionUnscale)
+	change(s.starts("rollBackPool", http.MethodPost, poolPath+"/rollback",
+		"Apply the spec of an earlier revision", takes[api.Rollback](s, true)), api.ActionRollback)
 
-	route(s, s.starts("previewPool", http.MethodPost, poolPath+"/preview", "Plan a spec, or without a body the current one", takes[spec.Spec](s, false)),
+	route(s, s.starts("previewPool", http.MethodPost, poolPath+"/preview",
+		"Plan a spec, or without a body the current one", takes[spec.Spec](s, false)),
 		func(ctx context.Context, r request, in *previewParams) (*runResponse, error) {
 			action := api.ActionPut
 			if text := string(bytes.TrimSpace(r.body)); text == "" || text == "{}" {
@@ -112,7 +119,8 @@ func (s *server) routeChanges() {
 		func(ctx context.Context, r request, in *refreshParams) (*runResponse, error) {
 			return s.submit(ctx, r, in.RunParams, stacks.Submission{Action: api.ActionRefresh, Rebuild: in.Rebuild})
 		})
-	route(s, s.starts("importPool", http.MethodPost, poolPath+"/import", "Adopt a pool that exists in the cloud", takes[api.Import](s, true)),
+	route(s, s.starts("importPool", http.MethodPost, poolPath+"/import",
+		"Adopt a pool that exists in the cloud", takes[api.Import](s, true)),
 		func(ctx context.Context, r request, in *importParams) (*runResponse, error) {
 			return s.submit(ctx, r, in.RunParams, stacks.Submission{Action: api.ActionImport, DryRun: in.DryRun, Team: in.Team})
 		})
@@ -121,5 +129,6 @@ func (s *server) routeChanges() {
 func (s *server) submit(ctx context.Context, r request, in RunParams, sub stacks.Submission) (*runResponse, error) {
 	sub.Cluster, sub.Pool, sub.Body = in.Cluster, in.Pool, r.body
 	sub.IdempotencyKey, sub.IfVersion = in.key(), in.IfMatch
-	return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted, func() (*api.Run, error) { return s.service.Submit(ctx, r.Caller, sub) })
+	return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted,
+		func() (*api.Run, error) { return s.service.Submit(ctx, r.Caller, sub) })
 }

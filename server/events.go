@@ -34,7 +34,8 @@ func (s *server) routeEvents() {
 		}}, err
 	})
 
-	log := s.answers(get("getRunLog", "/v1/runs/{id}/log", "Get the engine's log of a run"), "text/plain", "The log so far.", reflect.TypeFor[string]())
+	log := s.answers(get("getRunLog", "/v1/runs/{id}/log", "Get the engine's log of a run"),
+		"text/plain", "The log so far.", reflect.TypeFor[string]())
 	route(s, log, func(_ context.Context, r request, in *RunAddress) (*plainText, error) {
 		events, err := s.service.Events(r.Caller, in.ID, 0)
 		var log bytes.Buffer
@@ -67,7 +68,8 @@ func (s *server) streamEvents(ctx context.Context, w http.ResponseWriter, r requ
 		run, err := s.service.Follow(interval, r.Caller, id, after, func(events []api.Event) error {
 			var text []byte
 			for _, event := range events {
-				text, after = fmt.Appendf(text, "id: %d\nevent: %s\ndata: %s\n\n", event.Seq, event.Type, spec.MustJSON(event)), event.Seq
+				text = fmt.Appendf(text, "id: %d\nevent: %s\ndata: %s\n\n", event.Seq, event.Type, spec.MustJSON(event))
+				after = event.Seq
 			}
 			return send(text)
 		})

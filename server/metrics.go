@@ -14,7 +14,8 @@ import (
 const metricsPath = "/metrics"
 
 func (s *server) routeMetrics() {
-	op := s.answers(get("getMetrics", metricsPath, "Get Prometheus metrics of what the caller may see"), "text/plain", "The text format.", reflect.TypeFor[string]())
+	op := s.answers(get("getMetrics", metricsPath, "Get Prometheus metrics of what the caller may see"),
+		"text/plain", "The text format.", reflect.TypeFor[string]())
 	route(s, op, func(_ context.Context, r request, _ *struct{}) (*huma.StreamResponse, error) {
 		families, err := s.service.Metrics(r.Caller)
 		gathered := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return families, nil })

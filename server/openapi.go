@@ -43,7 +43,9 @@ func (specReference) Schema(huma.Registry) *huma.Schema {
 // whatever its declared type.
 func takes[T any](s *server, required bool) *huma.RequestBody {
 	media := &huma.MediaType{Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}
-	return &huma.RequestBody{Required: required, Content: map[string]*huma.MediaType{"application/json": media, "application/yaml": media}}
+	return &huma.RequestBody{
+		Required: required, Content: map[string]*huma.MediaType{"application/json": media, "application/yaml": media},
+	}
 }
 
 // answers documents a 200 response that huma cannot derive from a handler's type.

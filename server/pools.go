@@ -44,21 +44,24 @@ func (s *server) routePools() {
 		Status  string `query:"status" enum:"creating,ready,degraded,updating,deleting,failed,missing"`
 		PageQuery
 	}
-	route(s, get("listPools", "/v1/pools", "List pools"), func(_ context.Context, r request, in *poolsQuery) (*body[api.Page[api.Pool]], error) {
-		return respond(s.service.Pools(r.Caller, store.PoolFilter{Cluster: in.Cluster, Team: in.Team, Status: in.Status, Paging: in.paging()}))
-	})
+	route(s, get("listPools", "/v1/pools", "List pools"),
+		func(_ context.Context, r request, in *poolsQuery) (*body[api.Page[api.Pool]], error) {
+			return respond(s.service.Pools(r.Caller,
+				store.PoolFilter{Cluster: in.Cluster, Team: in.Team, Status: in.Status, Paging: in.paging()}))
+		})
 
 	type taggedPool struct {
 		ETag string `header:"ETag" doc:"For If-Match."`
 		Body *api.Pool
 	}
-	route(s, get("getPool", poolPath, "Get a pool"), func(ctx context.Context, r request, in *PoolAddress) (*taggedPool, error) {
-		pool, err := s.service.Pool(ctx, r.Caller, in.Cluster, in.Pool)
-		if err != nil {
-			return nil, err
-		}
-		return &taggedPool{`"` + pool.Version() + `"`, pool}, nil
-	})
+	route(s, get("getPool", poolPath, "Get a pool"),
+		func(ctx context.Context, r request, in *PoolAddress) (*taggedPool, error) {
+			pool, err := s.service.Pool(ctx, r.Caller, in.Cluster, in.Pool)
+			if err != nil {
+				return nil, err
+			}
+			return &taggedPool{`"` + pool.Version() + `"`, pool}, nil
+		})
 
 	route(s, get("getOutputs", poolPath+"/outputs", "Get what the cloud last said about a pool"),
 		func(ctx context.Context, r request, in *PoolAddress) (*body[*api.Outputs], error) {
@@ -69,13 +72,17 @@ func (s *server) routePools() {
 		PoolAddress
 		RetryHeader
 	}
-	route(s, operation("extendPool", http.MethodPost, poolPath+"/extend", "Put off a pool's expiry", takes[api.Extend](s, false)), func(ctx context.Context, r request, in *extendParams) (*body[*api.Pool], error) {
-		return respond(s.service.Extend(ctx, r.Caller, in.Cluster, in.Pool, r.body, in.key()))
-	})
+	route(s, operation("extendPool", http.MethodPost, poolPath+"/extend", "Put off a pool's expiry",
+		takes[api.Extend](s, false)),
+		func(ctx context.Context, r request, in *extendParams) (*body[*api.Pool], error) {
+			return respond(s.service.Extend(ctx, r.Caller, in.Cluster, in.Pool, r.body, in.key()))
+		})
 
-	route(s, operation("releaseTimers", http.MethodPost, poolPath+"/release", "Let a restored pool's timers act again", nil), func(ctx context.Context, r request, in *PoolAddress) (*body[*api.Pool], error) {
-		return respond(s.service.ReleaseTimers(ctx, r.Caller, in.Cluster, in.Pool))
-	})
+	route(s, operation("releaseTimers", http.MethodPost, poolPath+"/release",
+		"Let a restored pool's timers act again", nil),
+		func(ctx context.Context, r request, in *PoolAddress) (*body[*api.Pool], error) {
+			return respond(s.service.ReleaseTimers(ctx, r.Caller, in.Cluster, in.Pool))
+		})
 
 	type revisionsQuery struct {
 		PoolAddress

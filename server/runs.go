@@ -46,7 +46,9 @@ func (s *server) starts(id, method, path, summary string, takes *huma.RequestBod
 }
 
 // answer responds with the run that act returns, after any wait that was asked for.
-func (s *server) answer(ctx context.Context, r request, in WaitQuery, status int, act func() (*api.Run, error)) (*runResponse, error) {
+func (s *server) answer(
+	ctx context.Context, r request, in WaitQuery, status int, act func() (*api.Run, error),
+) (*runResponse, error) {
 	wait, err := time.ParseDuration(in.Wait)
 	if valid := err == nil && wait >= 0 && wait <= maxWait; in.Wait != "" && !valid {
 		return nil, schema.Invalid("wait", "expected a duration of at most %s, such as 30m", maxWait)
@@ -69,11 +71,14 @@ func (s *server) answer(ctx context.Context, r request, in WaitQuery, status int
 	case run.Error != nil:
 		return nil, api.NewProblem(run.Error, run)
 	case run.Pause != nil:
-		return nil, api.NewProblem(api.Errorf(run.Pause.Reason.Code, "run %s is paused: %s", run.ID, run.Pause.Reason.Message), run)
+		return nil, api.NewProblem(api.Errorf(run.Pause.Reason.Code, "run %s is paused: %s",
+			run.ID, run.Pause.Reason.Message), run)
 	case ctx.Err() != nil:
-		return nil, api.NewProblem(api.Errorf(api.ShuttingDown, "poolkeeper is shutting down; run %s goes on when it is back", run.ID), run)
+		return nil, api.NewProblem(api.Errorf(api.ShuttingDown, "poolkeeper is shutting down; run %s goes on when it is back",
+			run.ID), run)
 	}
-	return nil, api.NewProblem(api.Errorf(api.WaitTimeout, "run %s is still %s after %s, and carries on", run.ID, run.Status, wait), run)
+	return nil, api.NewProblem(api.Errorf(api.WaitTimeout, "run %s is still %s after %s, and carries on",
+		run.ID, run.Status, wait), run)
 }
 
 func (s *server) routeRuns() {
@@ -85,14 +90,17 @@ func (s *server) routeRuns() {
 		Status  string `query:"status" enum:"queued,running,awaiting_approval,paused,succeeded,failed,canceled,rejected"`
 		PageQuery
 	}
-	route(s, get("listRuns", "/v1/runs", "List runs, newest first"), func(_ context.Context, r request, in *runsQuery) (*body[api.Page[api.Run]], error) {
-		return respond(s.service.Runs(r.Caller, store.RunFilter{
-			Cluster: in.Cluster, Pool: in.Pool, Team: in.Team, Kind: in.Kind, Status: in.Status, Paging: in.paging(),
-		}))
-	})
-	route(s, get("getRun", "/v1/runs/{id}", "Get a run"), func(ctx context.Context, r request, in *waitedRun) (*runResponse, error) {
-		return s.answer(ctx, r, in.WaitQuery, http.StatusOK, func() (*api.Run, error) { return s.service.Run(r.Caller, in.ID) })
-	})
+	route(s, get("listRuns", "/v1/runs", "List runs, newest first"),
+		func(_ context.Context, r request, in *runsQuery) (*body[api.Page[api.Run]], error) {
+			return respond(s.service.Runs(r.Caller, store.RunFilter{
+				Cluster: in.Cluster, Pool: in.Pool, Team: in.Team, Kind: in.Kind, Status: in.Status, Paging: in.paging(),
+			}))
+		})
+	route(s, get("getRun", "/v1/runs/{id}", "Get a run"),
+		func(ctx context.Context, r request, in *waitedRun) (*runResponse, error) {
+			return s.answer(ctx, r, in.WaitQuery, http.StatusOK,
+				func() (*api.Run, error) { return s.service.Run(r.Caller, in.ID) })
+		})
 	for _, action := range []struct {
 		verb, summary string
 		act           func(context.Context, access.Caller, string) (*api.Run, error)
@@ -105,7 +113,8 @@ func (s *server) routeRuns() {
 	} {
 		route(s, s.starts(action.verb+"Run", http.MethodPost, "/v1/runs/{id}/"+action.verb, action.summary, nil),
 			func(ctx context.Context, r request, in *waitedRun) (*runResponse, error) {
-				return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted, func() (*api.Run, error) { return action.act(ctx, r.Caller, in.ID) })
+				return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted,
+					func() (*api.Run, error) { return action.act(ctx, r.Caller, in.ID) })
 			})
 	}
 	type applyParams struct {
@@ -113,9 +122,11 @@ func (s *server) routeRuns() {
 		WaitQuery
 		ConsentQuery
 	}
-	route(s, s.starts("applyRun", http.MethodPost, "/v1/runs/{id}/apply", "Apply a preview's plan, or nothing if that has changed", nil),
+	route(s, s.starts("applyRun", http.MethodPost, "/v1/runs/{id}/apply",
+		"Apply a preview's plan, or nothing if that has changed", nil),
 		func(ctx context.Context, r request, in *applyParams) (*runResponse, error) {
-			return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted, func() (*api.Run, error) { return s.service.Apply(ctx, r.Caller, in.ID, in.options(false)) })
+			return s.answer(ctx, r, in.WaitQuery, http.StatusAccepted,
+				func() (*api.Run, error) { return s.service.Apply(ctx, r.Caller, in.ID, in.options(false)) })
 		})
 	s.routeEvents()
 }

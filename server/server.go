@@ -44,7 +44,8 @@ func New(service *stacks.Service, version string, interfaces Interfaces) http.Ha
 		}
 		s.writeProblem(w, api.Errorf(api.NotFound, "there is no such path; /openapi.json lists them"))
 	})
-	router.MethodNotAllowed(s.refusing(api.Errorf(api.MethodNotAllowed, "this path does not take that method; /openapi.json lists those it does")))
+	router.MethodNotAllowed(s.refusing(api.Errorf(api.MethodNotAllowed,
+		"this path does not take that method; /openapi.json lists those it does")))
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		if err := service.Ready(r.Context()); err != nil {

@@ -47,7 +47,9 @@ func (v *visit) tokens() error {
 	if page.Tokens, err = v.service.Auth.Tokens(v.r.Context(), v.session.Caller, v.paging()); err != nil {
 		return err
 	}
-	page.Fields = form.Layout{Schema: tokenSchema, First: []string{"role", "team"}, Problems: v.problems(failure)}.Fields(doc)
+	page.Fields = form.Layout{
+		Schema: tokenSchema, First: []string{"role", "team"}, Problems: v.problems(failure),
+	}.Fields(doc)
 	return v.show("tokens", "Tokens", page, failure)
 }
 

@@ -135,7 +135,8 @@ func (v *visit) previewForm(page *editorPage) error {
 	if page.Version == "" {
 		existing, err := v.service.Pool(v.r.Context(), v.session.Caller, run.Cluster, run.Pool)
 		if err == nil && existing.Spec != nil {
-			return schema.Invalid("pool", "there is already a pool %s on cluster %s: edit that, or choose another name", run.Pool, run.Cluster)
+			return schema.Invalid("pool", "there is already a pool %s on cluster %s: edit that, or choose another name",
+				run.Pool, run.Cluster)
 		}
 		if err != nil && v.service.Explain(err).Code != api.NotFound {
 			return err

@@ -17,8 +17,9 @@ type export struct{ YAML, Curl string }
 
 // calls are the REST calls behind the actions that the pages can preview.
 var calls = map[api.Action]struct{ method, suffix string }{
-	api.ActionPut: {http.MethodPut, ""}, api.ActionPatch: {http.MethodPatch, ""}, api.ActionDelete: {http.MethodDelete, ""},
-	api.ActionScale: {http.MethodPost, "/scale"}, api.ActionUnscale: {http.MethodDelete, "/scale"}, api.ActionRollback: {http.MethodPost, "/rollback"},
+	api.ActionPut: {http.MethodPut, ""}, api.ActionPatch: {http.MethodPatch, ""},
+	api.ActionDelete: {http.MethodDelete, ""}, api.ActionRollback: {http.MethodPost, "/rollback"},
+	api.ActionScale: {http.MethodPost, "/scale"}, api.ActionUnscale: {http.MethodDelete, "/scale"},
 }
 
 // exportOf never adds consent to a replacement: a line that is pasted into a pipeline runs again and again.
@@ -46,7 +47,8 @@ func (v *visit) exportOf(run *api.Run) (e export, err error) {
 		whole = nil
 	}
 	address := v.publicURL() + "/v1" + poolPath(run.Cluster, run.Pool) + call.suffix + "?" + query.Encode()
-	e.Curl = fmt.Sprintf("curl --fail-with-body -X %s %s \\\n  -H \"Authorization: Bearer $POOLKEEPER_TOKEN\"", call.method, shellQuote(address))
+	e.Curl = fmt.Sprintf("curl --fail-with-body -X %s %s \\\n  -H \"Authorization: Bearer $POOLKEEPER_TOKEN\"",
+		call.method, shellQuote(address))
 	if body != nil {
 		e.Curl += " \\\n  -d " + shellQuote(string(spec.MustJSON(body)))
 	}

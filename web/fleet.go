@@ -35,7 +35,8 @@ type fleetPage struct {
 
 func (v *visit) fleet() error {
 	filter := store.PoolFilter{
-		Search: v.param("search"), Cluster: v.name("cluster"), Team: v.name("team"), Status: v.param("status"), Drifted: v.param("drifted") != "",
+		Search: v.param("search"), Cluster: v.name("cluster"), Team: v.name("team"), Status: v.param("status"),
+		Drifted: v.param("drifted") != "",
 	}
 	page := fleetPage{Filtered: filter != store.PoolFilter{}}
 	filter.Paging = v.paging()

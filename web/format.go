@@ -103,10 +103,13 @@ func desiredSize(pool api.Pool) string {
 
 var (
 	actionVerbs = map[api.Action]string{
-		api.ActionPut: "Apply", api.ActionPatch: "Update", api.ActionReapply: "Check", api.ActionScale: "Scale", api.ActionUnscale: "Reset size",
-		api.ActionRollback: "Roll back", api.ActionDelete: "Delete", api.ActionRefresh: "Refresh", api.ActionImport: "Import",
+		api.ActionPut: "Apply", api.ActionPatch: "Update", api.ActionReapply: "Check", api.ActionScale: "Scale",
+		api.ActionUnscale: "Reset size", api.ActionRollback: "Roll back", api.ActionDelete: "Delete",
+		api.ActionRefresh: "Refresh", api.ActionImport: "Import",
 	}
-	planVerbs = map[spec.Action]string{spec.ActionCreate: "Create", spec.ActionUpdate: "Update", spec.ActionReplace: "Replace"}
+	planVerbs = map[spec.Action]string{
+		spec.ActionCreate: "Create", spec.ActionUpdate: "Update", spec.ActionReplace: "Replace",
+	}
 )
 
 // headline says in a word what a run does. A replacement is always called one.

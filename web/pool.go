@@ -44,7 +44,8 @@ func (v *visit) showPool(failure error) error {
 	if err != nil {
 		return err
 	}
-	revisions, err := v.service.Revisions(v.r.Context(), v.session.Caller, pool.Cluster, pool.Name, store.Paging{Limit: recent})
+	revisions, err := v.service.Revisions(v.r.Context(), v.session.Caller, pool.Cluster, pool.Name,
+		store.Paging{Limit: recent})
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,9 @@ func (v *visit) releaseTimers() error {
 
 // act starts what a single button asks for: a refresh, or the preview of a change.
 func (v *visit) act() error {
-	sub := stacks.Submission{Cluster: v.r.PathValue("cluster"), Pool: v.r.PathValue("pool"), Action: api.Action(v.r.PathValue("action"))}
+	sub := stacks.Submission{
+		Cluster: v.r.PathValue("cluster"), Pool: v.r.PathValue("pool"), Action: api.Action(v.r.PathValue("action")),
+	}
 	switch sub.Action {
 	case api.ActionRefresh, api.ActionDelete, api.ActionUnscale:
 	case "restore":
@@ -125,7 +128,9 @@ func (v *visit) scale() error {
 	}
 	var failure error
 	if v.posted() {
-		sub := stacks.Submission{Cluster: pool.Cluster, Pool: pool.Name, Action: api.ActionScale, Body: []byte(text), DryRun: true}
+		sub := stacks.Submission{
+			Cluster: pool.Cluster, Pool: pool.Name, Action: api.ActionScale, Body: []byte(text), DryRun: true,
+		}
 		if failure = v.submit(sub); failure == nil {
 			return nil
 		}

@@ -72,7 +72,8 @@ func (f frame) Undecided() int { return len(f.Waiting.Items) + len(f.Paused.Item
 
 // StatusOf is a pool's status, or paused while its run is.
 func (f frame) StatusOf(pool api.Pool) string {
-	if slices.ContainsFunc(f.Paused.Items, func(run api.Run) bool { return run.Cluster == pool.Cluster && run.Pool == pool.Name }) {
+	samePool := func(run api.Run) bool { return run.Cluster == pool.Cluster && run.Pool == pool.Name }
+	if slices.ContainsFunc(f.Paused.Items, samePool) {
 		return string(api.RunPaused)
 	}
 	return string(pool.Status)

@@ -161,7 +161,8 @@ func actOnRun(action func(context.Context, access.Caller, string) (*api.Run, err
 
 func (v *visit) activity() error {
 	runs, err := v.service.Runs(v.session.Caller, store.RunFilter{
-		Cluster: v.name("cluster"), Pool: v.name("pool"), Kind: v.param("kind"), Status: v.param("status"), Paging: v.paging(),
+		Cluster: v.name("cluster"), Pool: v.name("pool"), Kind: v.param("kind"), Status: v.param("status"),
+		Paging: v.paging(),
 	})
 	if err != nil {
 		return err

@@ -59,8 +59,11 @@ func (v *visit) layOut(page *editorPage, doc form.Document, problems schema.Prob
 
 // ownerFields are the inputs that name a new pool and its team.
 func (v *visit) ownerFields() (name, team *form.Field) {
-	name = &form.Field{Kind: form.Input, Path: "pool", Label: "Name", Value: strings.TrimSpace(v.param("pool")), Help: spec.NameRule + "."}
-	team = &form.Field{Kind: form.Input, Path: "team", Label: "Team", Value: strings.TrimSpace(v.param("team")), Help: "The team that owns the pool."}
+	name = &form.Field{
+		Kind: form.Input, Path: "pool", Label: "Name", Value: strings.TrimSpace(v.param("pool")), Help: spec.NameRule + ".",
+	}
+	team = &form.Field{Kind: form.Input, Path: "team", Label: "Team", Value: strings.TrimSpace(v.param("team")),
+		Help: "The team that owns the pool."}
 	return name, team
 }
 

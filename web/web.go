@@ -119,7 +119,8 @@ func (p *Pages) private(pattern string, handle func(*visit) error) {
 		}
 		if v.posted() {
 			if err := signin.CheckFormToken(v.session, v.r.PostForm.Get("_token")); err != nil {
-				return p.service.Auth.Refuse(v.r.Context(), v.session.Caller, api.AuditEntry{Action: "post form", Detail: v.r.URL.Path}, err)
+				return p.service.Auth.Refuse(v.r.Context(), v.session.Caller,
+					api.AuditEntry{Action: "post form", Detail: v.r.URL.Path}, err)
 			}
 		}
 		return handle(v)

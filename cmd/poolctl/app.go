@@ -26,7 +26,9 @@ type app struct {
 }
 
 // command wires up a command that calls the service. It writes text, JSON and any further formats.
-func (a *app) command(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error, formats ...string) *cobra.Command {
+func (a *app) command(
+	use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error, formats ...string,
+) *cobra.Command {
 	formats = append([]string{ctl.Text, ctl.JSON}, formats...)
 	cmd := &cobra.Command{Use: use, Short: short, ValidArgsFunction: cobra.NoFileCompletions}
 	cmd.Args = func(cmd *cobra.Command, given []string) error {
@@ -51,12 +53,15 @@ func (a *app) command(use, short string, args cobra.PositionalArgs, run func(con
 		return run(ctx, given)
 	}
 	cmd.Flags().StringVarP(&a.Format, "output", "o", ctl.Text, "the `FORMAT`: "+strings.Join(formats, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output",
+		cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
 // poolCommand is a command whose first argument is CLUSTER/POOL. run gets the others.
-func (a *app) poolCommand(use, short string, args cobra.PositionalArgs, run func(context.Context, ctl.Address, []string) error) *cobra.Command {
+func (a *app) poolCommand(
+	use, short string, args cobra.PositionalArgs, run func(context.Context, ctl.Address, []string) error,
+) *cobra.Command {
 	cmd := a.command(use, short, args, func(ctx context.Context, given []string) error {
 		pool, err := ctl.ParseAddress(given[0])
 		if err != nil {
@@ -76,7 +81,8 @@ func (a *app) addFilterFlags(cmd *cobra.Command) {
 
 func (a *app) addChangeFlags(cmd *cobra.Command) {
 	a.addNoWaitFlag(cmd)
-	cmd.Flags().BoolVar(&a.options.AllowControlPlaneLoss, "allow-control-plane-loss", false, "allow etcd or control-plane nodes to be taken away")
+	cmd.Flags().BoolVar(&a.options.AllowControlPlaneLoss, "allow-control-plane-loss", false,
+		"allow etcd or control-plane nodes to be taken away")
 }
 
 func (a *app) addNoWaitFlag(cmd *cobra.Command) {

@@ -15,7 +15,8 @@ import (
 
 // addFilesFlag adds -f. Arguments are further files, so that -f pools/*.yaml works.
 func (a *app) addFilesFlag(cmd *cobra.Command, files *[]string) {
-	cmd.Flags().StringArrayVarP(files, "file", "f", nil, "a `FILE` of {cluster, name, spec} documents, or - for standard input")
+	cmd.Flags().StringArrayVarP(files, "file", "f", nil,
+		"a `FILE` of {cluster, name, spec} documents, or - for standard input")
 	cobra.CheckErr(cmd.MarkFlagRequired("file"))
 	cmd.ValidArgsFunction = nil
 	a.addTeamFlag(cmd)
@@ -23,16 +24,19 @@ func (a *app) addFilesFlag(cmd *cobra.Command, files *[]string) {
 		"allow a change that replaces a pool; the `WAY` surge moves the workloads first, and recreate deletes the old pool first")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("replace",
 		cobra.FixedCompletions([]string{string(api.Surge), string(api.Recreate)}, cobra.ShellCompDirectiveNoFileComp)))
-	cmd.Flags().BoolVar(&a.options.Revive, "revive", false, "create again the pools that have expired, instead of skipping them")
+	cmd.Flags().BoolVar(&a.options.Revive, "revive", false,
+		"create again the pools that have expired, instead of skipping them")
 }
 
 func (a *app) addSkipDrainFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.options.SkipDrain, "skip-drain", false, "delete nodes without draining them, whatever their disruption budgets say (admins)")
+	cmd.Flags().BoolVar(&a.options.SkipDrain, "skip-drain", false,
+		"delete nodes without draining them, whatever their disruption budgets say (admins)")
 }
 
 func (a *app) previewCommand() *cobra.Command {
 	var files []string
-	cmd := a.command("preview -f FILE...", "Show what apply would do; exit with 2 if that is anything", cobra.ArbitraryArgs,
+	cmd := a.command("preview -f FILE...", "Show what apply would do; exit with 2 if that is anything",
+		cobra.ArbitraryArgs,
 		func(ctx context.Context, more []string) error {
 			return a.Preview(ctx, append(files, more...), a.options)
 		}, ctl.Markdown)
@@ -45,12 +49,13 @@ func (a *app) applyCommand() *cobra.Command {
 		files    []string
 		parallel = number(1)
 	)
-	cmd := a.command("apply -f FILE...", "Check every pool in the files, then create or change each", cobra.ArbitraryArgs, func(ctx context.Context, more []string) error {
-		if parallel < 1 {
-			return errors.New("--parallel must be at least 1")
-		}
-		return a.Apply(ctx, append(files, more...), int(parallel), a.options)
-	})
+	cmd := a.command("apply -f FILE...", "Check every pool in the files, then create or change each", cobra.ArbitraryArgs,
+		func(ctx context.Context, more []string) error {
+			if parallel < 1 {
+				return errors.New("--parallel must be at least 1")
+			}
+			return a.Apply(ctx, append(files, more...), int(parallel), a.options)
+		})
 	a.addFilesFlag(cmd, &files)
 	a.addChangeFlags(cmd)
 	cmd.Flags().Var(&parallel, "parallel", "change up to `N` pools at once")
@@ -65,7 +70,8 @@ func (a *app) scaleCommand() *cobra.Command {
 		unscale         bool
 		cmd             *cobra.Command
 	)
-	cmd = a.poolCommand("scale CLUSTER/POOL {SIZE | +N | --by N | --min N --max N | --clear}", "Resize a pool without editing its spec", cobra.RangeArgs(1, 2),
+	cmd = a.poolCommand("scale CLUSTER/POOL {SIZE | +N | --by N | --min N --max N | --clear}",
+		"Resize a pool without editing its spec", cobra.RangeArgs(1, 2),
 		func(ctx context.Context, pool ctl.Address, args []string) error {
 			scale, bounded := api.Scale{For: life.duration()}, cmd.Flags().Changed("min")
 			relative := cmd.Flags().Changed("by")
@@ -120,7 +126,8 @@ func (a *app) releaseCommand() *cobra.Command {
 func (a *app) refreshCommand() *cobra.Command {
 	cmd := a.poolCommand("refresh CLUSTER/POOL", "Read a pool from its cloud, and show its drift", cobra.ExactArgs(1),
 		func(ctx context.Context, pool ctl.Address, _ []string) error { return a.Refresh(ctx, pool, a.options) })
-	cmd.Flags().BoolVar(&a.options.Rebuild, "rebuild", false, "set a damaged checkpoint aside, and rebuild it from the cloud (admins)")
+	cmd.Flags().BoolVar(&a.options.Rebuild, "rebuild", false,
+		"set a damaged checkpoint aside, and rebuild it from the cloud (admins)")
 	return cmd
 }
 
@@ -132,17 +139,19 @@ func (a *app) importCommand() *cobra.Command {
 		}
 		return cobra.ExactArgs(2)(cmd, args)
 	}
-	cmd := a.command("import {CLUSTER/POOL ID | -f FILE}", "Adopt a pool, or every pool of a Terraform or Pulumi state", arguments, func(ctx context.Context, args []string) error {
-		if file != "" {
-			return a.ImportState(ctx, file, a.options)
-		}
-		pool, err := ctl.ParseAddress(args[0])
-		if err != nil {
-			return err
-		}
-		return a.Import(ctx, pool, args[1], a.options)
-	})
-	cmd.Flags().StringVarP(&file, "file", "f", "", "a `FILE` from terraform show -json or pulumi stack export, or - for standard input")
+	cmd := a.command("import {CLUSTER/POOL ID | -f FILE}", "Adopt a pool, or every pool of a Terraform or Pulumi state",
+		arguments, func(ctx context.Context, args []string) error {
+			if file != "" {
+				return a.ImportState(ctx, file, a.options)
+			}
+			pool, err := ctl.ParseAddress(args[0])
+			if err != nil {
+				return err
+			}
+			return a.Import(ctx, pool, args[1], a.options)
+		})
+	cmd.Flags().StringVarP(&file, "file", "f", "",
+		"a `FILE` from terraform show -json or pulumi stack export, or - for standard input")
 	a.addTeamFlag(cmd)
 	a.addDryRunFlag(cmd)
 	return cmd

@@ -96,7 +96,8 @@ func rejectAmbiguous(cmd *cobra.Command, args []string) error {
 	})
 }
 
-// rejectUnknownSubcommands has each command that only groups others refuse a mistyped one, which cobra would answer with help and success.
+// rejectUnknownSubcommands has each command that only groups others refuse a mistyped one, which cobra
+// would answer with help and success.
 func rejectUnknownSubcommands(root *cobra.Command) {
 	for _, group := range root.Commands() {
 		if !group.Runnable() {

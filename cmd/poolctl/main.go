@@ -42,12 +42,15 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends poolctl at once.
 	a := &app{In: os.Stdin, Out: render.Safe(os.Stdout), Progress: render.Safe(os.Stderr)}
-	root := &cobra.Command{Use: "poolctl", Long: about, SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: rejectAmbiguous}
+	root := &cobra.Command{
+		Use: "poolctl", Long: about, SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: rejectAmbiguous,
+	}
 	version.AddTo(root)
 	root.PersistentFlags().BoolVarP(&a.Verbose, "verbose", "v", false, "show the engine's log while waiting")
 	root.PersistentFlags().Var(&a.timeout, "timeout", "stop waiting after this long, such as 30m (default: never)")
 	root.AddCommand(a.readCommands()...)
-	root.AddCommand(a.previewCommand(), a.applyCommand(), a.scaleCommand(), a.extendCommand(), a.refreshCommand(), a.importCommand(), a.deleteCommand())
+	root.AddCommand(a.previewCommand(), a.applyCommand(), a.scaleCommand(), a.extendCommand(),
+		a.refreshCommand(), a.importCommand(), a.deleteCommand())
 	root.AddCommand(a.runCommands()...)
 	root.AddCommand(a.releaseCommand(), a.tokenCommand())
 	root.InitDefaultCompletionCmd()

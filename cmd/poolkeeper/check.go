@@ -28,7 +28,8 @@ func checkCommand() *cobra.Command {
 		limit time.Duration
 	)
 	cmd := &cobra.Command{
-		Use: "check [CLUSTER...]", Short: "Test the config, and each cluster's plugin, credentials and kubeconfig, changing nothing",
+		Use:   "check [CLUSTER...]",
+		Short: "Test the config, and each cluster's plugin, credentials and kubeconfig, changing nothing",
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()

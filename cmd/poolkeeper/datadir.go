@@ -33,7 +33,8 @@ func (*dataFlag) Type() string     { return "DIR" }
 // addSecrets takes the passphrase and the admin token from the environment. A service
 // that is alone generates and keeps those that are not there.
 func (d *dataFlag) addSecrets(options *stacks.Options) (err error) {
-	options.Key.Passphrase, options.AdminToken = os.Getenv("POOLKEEPER_PASSPHRASE"), strings.TrimSpace(os.Getenv("POOLKEEPER_ADMIN_TOKEN"))
+	options.Key.Passphrase = os.Getenv("POOLKEEPER_PASSPHRASE")
+	options.AdminToken = strings.TrimSpace(os.Getenv("POOLKEEPER_ADMIN_TOKEN"))
 	if options.DatabaseURL != "" {
 		if options.Key.Passphrase == "" || options.AdminToken == "" {
 			return errors.New("with POOLKEEPER_DATABASE_URL, set POOLKEEPER_PASSPHRASE and POOLKEEPER_ADMIN_TOKEN too: all replicas need the same")

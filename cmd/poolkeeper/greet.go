@@ -31,14 +31,17 @@ func (f serveFlags) printGreeting(address net.Addr, c *config.Config, pages *web
 		token = "$(cat '" + strings.ReplaceAll(filepath.Join(f.data.String(), adminTokenFile), "'", `'\''`) + "')"
 	}
 	authorization := `-H "Authorization: Bearer ` + token + `"`
-	text := fmt.Sprintf("poolkeeper is listening on %s\n\nSign in by sending the admin token:\n\n  curl %s %s/v1/clusters\n\n", url, authorization, url)
+	text := fmt.Sprintf("poolkeeper is listening on %s\n\nSign in by sending the admin token:\n\n  curl %s %s/v1/clusters\n\n",
+		url, authorization, url)
 	if f.sandbox {
 		text += fmt.Sprintf("The sandbox is on: its five clusters are make-believe. Create a pool in one:\n\n"+
-			`  curl -X PUT %s -d '{"size": 3, "machineType": "gp1_xs"}' '%s/v1/clusters/scaleway/pools/demo?wait=1m'`+"\n\n", authorization, url)
+			`  curl -X PUT %s -d '{"size": 3, "machineType": "gp1_xs"}' '%s/v1/clusters/scaleway/pools/demo?wait=1m'`+"\n\n",
+			authorization, url)
 	}
 	// The link is an admin's sign-in, so it is never printed where it could reach a real cluster.
 	if !slices.ContainsFunc(c.ClusterNames(), func(name string) bool { return !c.Clusters[name].IsSandbox() }) {
-		text += fmt.Sprintf("Or open the web pages. This link signs you in once, within %.0f minutes:\n\n  %s%s\n\n", signin.LinkLife.Minutes(), url, pages.SignInLink())
+		text += fmt.Sprintf("Or open the web pages. This link signs you in once, within %.0f minutes:\n\n  %s%s\n\n",
+			signin.LinkLife.Minutes(), url, pages.SignInLink())
 	}
 	fmt.Print(text)
 }

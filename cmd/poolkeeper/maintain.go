@@ -17,7 +17,8 @@ import (
 func backupCommand() *cobra.Command {
 	var data dataFlag
 	cmd := &cobra.Command{
-		Use: "backup FILE", Short: "Write the records and state to a new archive, even while serving", Args: cobra.ExactArgs(1),
+		Use: "backup FILE", Short: "Write the records and state to a new archive, even while serving",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if databaseURL() != "" || data.IsShared() {
 				return errors.New("the records and the state are in PostgreSQL: back that database up with pg_dump")
@@ -25,7 +26,8 @@ func backupCommand() *cobra.Command {
 			if err := maintenance.Backup(cmd.Context(), data.DataDir, args[0]); err != nil {
 				return err
 			}
-			fmt.Printf("Wrote %s. Restoring it takes the passphrase, which it does not hold: keep that somewhere else.\n", args[0])
+			fmt.Printf("Wrote %s. Restoring it takes the passphrase, which it does not hold: keep that somewhere else.\n",
+				args[0])
 			return nil
 		},
 	}
@@ -36,8 +38,9 @@ func backupCommand() *cobra.Command {
 func restoreCommand() *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
-		Use: "restore [FILE]", Short: "Restore a backup into an empty data directory, or take up a restored database, and compare it with the clouds",
-		Args: cobra.MaximumNArgs(1),
+		Use:   "restore [FILE]",
+		Short: "Restore a backup into an empty data directory, or take up a restored database, and compare it with the clouds",
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch shared := databaseURL() != ""; {
 			case shared && len(args) > 0:
@@ -102,8 +105,10 @@ func (f serveFlags) restoreRecords(ctx context.Context, archive string, options 
 func rekeyCommand() *cobra.Command {
 	var data dataFlag
 	cmd := &cobra.Command{
-		Use: "rekey", Short: "Change the passphrase, to POOLKEEPER_NEW_PASSPHRASE or a generated one, with the service stopped", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return data.rekey(cmd.Context()) },
+		Use:   "rekey",
+		Short: "Change the passphrase, to POOLKEEPER_NEW_PASSPHRASE or a generated one, with the service stopped",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return data.rekey(cmd.Context()) },
 	}
 	data.addTo(cmd)
 	return cmd
@@ -136,7 +141,8 @@ func (d *dataFlag) rekey(ctx context.Context) error {
 	}
 	next := "Set POOLKEEPER_PASSPHRASE to the new passphrase"
 	if result.PassphraseFile != "" {
-		next = "The new passphrase is in " + result.PassphraseFile + ". Copy it somewhere safe, and unset POOLKEEPER_PASSPHRASE"
+		next = "The new passphrase is in " + result.PassphraseFile +
+			". Copy it somewhere safe, and unset POOLKEEPER_PASSPHRASE"
 	}
 	fmt.Printf("Encrypted %d secrets again. %s before starting the service. Earlier backups still take the old passphrase.\n", result.Secrets, next)
 	return nil

@@ -19,7 +19,8 @@ func databaseURL() string { return os.Getenv("POOLKEEPER_DATABASE_URL") }
 func migrateCommand() *cobra.Command {
 	var data dataFlag
 	cmd := &cobra.Command{
-		Use: "migrate", Short: "Move a stopped service's records and state to the empty database at POOLKEEPER_DATABASE_URL", Args: cobra.NoArgs,
+		Use: "migrate", Short: "Move a stopped service's records and state to the empty database at POOLKEEPER_DATABASE_URL",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return data.migrate(cmd.Context()) },
 	}
 	data.addTo(cmd)
@@ -33,11 +34,13 @@ func (d *dataFlag) migrate(ctx context.Context) error {
 	if d.Check() != nil && d.IsShared() {
 		return fmt.Errorf("the records of %s are in PostgreSQL already", d)
 	}
-	if err := d.whileStopped(func(key localbackend.Key) error { return maintenance.Migrate(ctx, d.DataDir, key, databaseURL()) }); err != nil {
+	move := func(key localbackend.Key) error { return maintenance.Migrate(ctx, d.DataDir, key, databaseURL()) }
+	if err := d.whileStopped(move); err != nil {
 		return err
 	}
 	fmt.Printf("Moved the records and state of %s to PostgreSQL. Give every replica POOLKEEPER_DATABASE_URL, POOLKEEPER_PASSPHRASE and "+
-		"POOLKEEPER_ADMIN_TOKEN. If the last two were generated, they are in that directory's files passphrase and %s.\n", d, adminTokenFile)
+		"POOLKEEPER_ADMIN_TOKEN. If the last two were generated, they are in that directory's files passphrase and %s.\n",
+		d, adminTokenFile)
 	return nil
 }
 

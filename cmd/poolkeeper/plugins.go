@@ -34,8 +34,10 @@ func pluginsCommand() *cobra.Command {
 			return fetchPlugins(cmd.Context(), plugins, platform, args[0])
 		},
 	}
-	fetch.Flags().StringVar(&configPath, "config", "", "only those that the clusters in this `FILE` use (default: every provider's)")
-	fetch.Flags().StringVar(&platform, "platform", runtime.GOOS+"/"+runtime.GOARCH, "the `OS/ARCH` that they are to run on")
+	fetch.Flags().StringVar(&configPath, "config", "",
+		"only those that the clusters in this `FILE` use (default: every provider's)")
+	fetch.Flags().StringVar(&platform, "platform", runtime.GOOS+"/"+runtime.GOARCH,
+		"the `OS/ARCH` that they are to run on")
 	root := &cobra.Command{Use: "plugins", Short: "Manage the provider plugins"}
 	root.AddCommand(fetch)
 	return root
@@ -58,7 +60,8 @@ func pluginsOf(configPath string) (plugins []cloud.Plugin, _ error) {
 		if i := slices.IndexFunc(plugins, func(p cloud.Plugin) bool { return p.Name == plugin.Name }); i < 0 {
 			plugins = append(plugins, plugin)
 		} else if plugins[i].Version != plugin.Version {
-			return nil, fmt.Errorf("the clusters use both %s %s and %s, and a plugin directory holds one version of each", plugin.Name, plugins[i].Version, plugin.Version)
+			return nil, fmt.Errorf("the clusters use both %s %s and %s, and a plugin directory holds one version of each",
+				plugin.Name, plugins[i].Version, plugin.Version)
 		}
 	}
 	return plugins, nil

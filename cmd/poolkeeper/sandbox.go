@@ -17,13 +17,14 @@ func sandboxCommand() *cobra.Command {
 	root := &cobra.Command{Use: "sandbox", Short: "Change a sandbox cloud from outside poolkeeper"}
 	data.addTo(root)
 	add := func(use, short string, arguments int, run func(cloud *sandbox.Cloud, args []string) error) *cobra.Command {
-		cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(arguments), RunE: func(_ *cobra.Command, args []string) error {
-			cloud, err := sandbox.Open(data.Sandbox(), args[0])
-			if err != nil {
-				return err
-			}
-			return run(cloud, args[1:])
-		}}
+		cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(arguments),
+			RunE: func(_ *cobra.Command, args []string) error {
+				cloud, err := sandbox.Open(data.Sandbox(), args[0])
+				if err != nil {
+					return err
+				}
+				return run(cloud, args[1:])
+			}}
 		root.AddCommand(cmd)
 		return cmd
 	}
@@ -41,10 +42,10 @@ func sandboxCommand() *cobra.Command {
 		}
 		return cloud.Resize(args[0], size)
 	})
-	add("remove CLOUD POOL", "Delete a pool", 2, func(cloud *sandbox.Cloud, args []string) error { return cloud.Remove(args[0]) })
-	add("break CLOUD POOL REASON", "Have the cloud report a pool in error; an empty reason mends it", 3, func(cloud *sandbox.Cloud, args []string) error {
-		return cloud.Break(args[0], args[1])
-	})
+	add("remove CLOUD POOL", "Delete a pool", 2,
+		func(cloud *sandbox.Cloud, args []string) error { return cloud.Remove(args[0]) })
+	add("break CLOUD POOL REASON", "Have the cloud report a pool in error; an empty reason mends it", 3,
+		func(cloud *sandbox.Cloud, args []string) error { return cloud.Break(args[0], args[1]) })
 	root.AddCommand(&cobra.Command{
 		Use: "skip DURATION", Short: "Put the clock forward, to try out schedules and expiry", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -65,12 +66,13 @@ func sandboxCommand() *cobra.Command {
 		faults sandbox.Faults
 		stock  int
 	)
-	flags := add("faults CLOUD", "Make the cloud slow or broken; without flags, mend it", 1, func(cloud *sandbox.Cloud, _ []string) error {
-		if stock >= 0 {
-			faults.Stock = &stock
-		}
-		return cloud.SetFaults(faults)
-	}).Flags()
+	flags := add("faults CLOUD", "Make the cloud slow or broken; without flags, mend it", 1,
+		func(cloud *sandbox.Cloud, _ []string) error {
+			if stock >= 0 {
+				faults.Stock = &stock
+			}
+			return cloud.SetFaults(faults)
+		}).Flags()
 	flags.DurationVar(&faults.Delay, "delay", 0, "how long each change takes")
 	flags.DurationVar(&faults.Settle, "settle", 0, "how long nodes take to follow a change that the provider has finished")
 	flags.IntVar(&stock, "stock", -1, "the most `NODES` that a pool can grow to; negative for no limit")

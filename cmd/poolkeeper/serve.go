@@ -29,7 +29,8 @@ import (
 	"poolkeeper/web"
 )
 
-// A shorter lease would be lost to ordinary delays, and a longer one would let a stalled replica outlast the others' statements.
+// A shorter lease would be lost to ordinary delays, and a longer one would let a stalled replica
+// outlast the others' statements.
 const minLease, maxLease = 5 * time.Second, 50 * time.Second
 
 type serveFlags struct {
@@ -52,7 +53,8 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.pluginDir, "plugin-dir", "", "take the provider plugins from `DIR`, and download none")
 	cmd.Flags().StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with this certificate `FILE`")
 	cmd.Flags().StringVar(&f.tlsKey, "tls-key", "", "the certificate's key `FILE`")
-	cmd.Flags().DurationVar(&f.lease, "lease", scheduler.DefaultLease, "how long a replica may be silent before the others take over its runs")
+	cmd.Flags().DurationVar(&f.lease, "lease", scheduler.DefaultLease,
+		"how long a replica may be silent before the others take over its runs")
 	cmd.MarkFlagsOneRequired("config", "sandbox")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
@@ -95,8 +97,8 @@ func (f serveFlags) serve(ctx context.Context) (err error) {
 	httpServer := &http.Server{
 		Handler:           server.New(service, version.String(), server.Interfaces{Chat: bots, Web: pages}),
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 32 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- httpServer.Serve(listener) }()
@@ -176,7 +178,8 @@ func (f serveFlags) listener() (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the TLS certificate: %w", err)
 	}
-	return tls.Listen("tcp", f.listen, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	return tls.Listen("tcp", f.listen,
+		&tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
 }
 
 func awaitStop(signals <-chan os.Signal, failed <-chan error, reload func()) error {

@@ -20,7 +20,9 @@ import (
 func smokeCommand() *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
-		Use: "smoke CLUSTER SPEC", Short: "Create a pool from a spec file, double its size and delete it, apart from any service", Args: cobra.ExactArgs(2),
+		Use:   "smoke CLUSTER SPEC",
+		Short: "Create a pool from a spec file, double its size and delete it, apart from any service",
+		Args:  cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
@@ -45,7 +47,8 @@ func (f serveFlags) smoke(ctx context.Context, cluster, specPath string) (err er
 	test := smoke.New(cluster, os.Stdout)
 	defer func() {
 		if test.MayRemain {
-			err = fmt.Errorf("%w\nthe pool %s may remain in %s: serve this config with --data %s, and delete it there", err, test.Pool, cluster, dir)
+			err = fmt.Errorf("%w\nthe pool %s may remain in %s: serve this config with --data %s, and delete it there",
+				err, test.Pool, cluster, dir)
 		} else {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
@@ -68,8 +71,11 @@ func (f serveFlags) smoke(ctx context.Context, cluster, specPath string) (err er
 	return f.withIsolatedService(ctx, options, func(service *stacks.Service) error { return test.Run(ctx, service, s) })
 }
 
-// withIsolatedService runs work with a service without webhooks, chat, periodic refresh or approvals. Guardrails still apply.
-func (f serveFlags) withIsolatedService(ctx context.Context, options stacks.Options, work func(*stacks.Service) error) (err error) {
+// withIsolatedService runs work with a service without webhooks, chat, periodic refresh or approvals.
+// Guardrails still apply.
+func (f serveFlags) withIsolatedService(
+	ctx context.Context, options stacks.Options, work func(*stacks.Service) error,
+) (err error) {
 	options.Config.Webhooks, options.Config.Chat, options.Config.ObserveEvery = nil, config.Chat{}, new(api.Duration)
 	for _, cluster := range options.Config.Clusters {
 		cluster.Approval = api.ApproveNever

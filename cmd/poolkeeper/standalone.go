@@ -29,7 +29,8 @@ func (f serveFlags) standalone(clusters []string) (options stacks.Options, err e
 	named := map[string]*config.Cluster{}
 	for _, name := range clusters {
 		if named[name] = options.Config.Clusters[name]; named[name] == nil {
-			return options, fmt.Errorf("the config has no cluster %q%s", name, schema.Suggest(name, options.Config.ClusterNames()))
+			return options, fmt.Errorf("the config has no cluster %q%s",
+				name, schema.Suggest(name, options.Config.ClusterNames()))
 		}
 	}
 	options.Config.Clusters = named

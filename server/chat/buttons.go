@@ -34,8 +34,9 @@ const (
 
 // runActions holds the actions that move a run on. Each is also a command.
 var runActions = map[action]func(*stacks.Service, context.Context, access.Caller, string) (*api.Run, error){
-	actionApprove: (*stacks.Service).Approve, actionReject: (*stacks.Service).Reject, actionCancel: (*stacks.Service).Cancel,
-	actionContinue: (*stacks.Service).Continue, actionRollBack: (*stacks.Service).RollBack,
+	actionApprove: (*stacks.Service).Approve, actionReject: (*stacks.Service).Reject,
+	actionCancel: (*stacks.Service).Cancel, actionContinue: (*stacks.Service).Continue,
+	actionRollBack: (*stacks.Service).RollBack,
 }
 
 // consents holds the actions that apply a plan, with what each allows.

@@ -135,16 +135,20 @@ func (t *turn) find(ctx context.Context, target string) (*api.Pool, error) {
 func (t *turn) create(ctx context.Context, c grammar.Command) (message, error) {
 	clusterName, name, qualified := strings.Cut(c.Target, "/")
 	if !qualified {
-		visible := slices.DeleteFunc(t.service.Config().ClusterNames(), func(name string) bool { return !t.caller.Sees(name) })
-		return message{}, schema.Invalid("", "write the pool as CLUSTER/NAME; your clusters are %s", strings.Join(visible, ", "))
+		visible := slices.DeleteFunc(t.service.Config().ClusterNames(),
+			func(name string) bool { return !t.caller.Sees(name) })
+		return message{}, schema.Invalid("", "write the pool as CLUSTER/NAME; your clusters are %s",
+			strings.Join(visible, ", "))
 	}
 	cluster, err := t.service.Cluster(t.caller, clusterName)
 	if err != nil {
 		return message{}, err
 	}
 	// A whole spec would drop every setting that the command leaves out.
-	if pool, err := t.service.Pool(ctx, t.caller, clusterName, name); err == nil && pool.Spec != nil && pool.Outputs != nil {
-		return message{}, api.Errorf(api.Conflict, "pool %s exists already: change it with /pool preview or /pool scale", c.Target)
+	pool, err := t.service.Pool(ctx, t.caller, clusterName, name)
+	if err == nil && pool.Spec != nil && pool.Outputs != nil {
+		return message{}, api.Errorf(api.Conflict, "pool %s exists already: change it with /pool preview or /pool scale",
+			c.Target)
 	}
 	sub := stacks.Submission{Cluster: clusterName, Pool: name, Action: api.ActionPut, Team: c.Args.Take("team")}
 	if sub.Body, err = c.Args.Body(programs.For(cluster.Provider).Schema); err != nil {

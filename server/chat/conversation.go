@@ -50,7 +50,8 @@ func (b *Bots) handleRequest(ctx context.Context, r request) *answer {
 	case err != nil:
 		return refuse(err)
 	case !isNew:
-		b.log.Warn("chat request refused", "door", r.Interface, "error", b.service.Auth.Refuse(ctx, caller, signIn, errReplayed))
+		b.log.Warn("chat request refused", "door", r.Interface,
+			"error", b.service.Auth.Refuse(ctx, caller, signIn, errReplayed))
 		return nil
 	case !known:
 		return refuse(b.service.Auth.Refuse(ctx, caller, signIn, api.Errorf(api.Unauthenticated,

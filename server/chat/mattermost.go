@@ -62,7 +62,8 @@ func (b *Bots) mattermostCommand(w http.ResponseWriter, r *http.Request, body []
 		b.rejectUnverified(w, config.MattermostInterface, "the request's token does not match chat.mattermost.commandToken")
 		return
 	}
-	origin := store.ChatOrigin{Interface: config.MattermostInterface, User: form.Get("user_id"), Channel: form.Get("channel_id"), ReplyURL: form.Get("response_url")}
+	origin := store.ChatOrigin{Interface: config.MattermostInterface, User: form.Get("user_id"),
+		Channel: form.Get("channel_id"), ReplyURL: form.Get("response_url")}
 	answer := b.handleRequest(r.Context(), request{ChatOrigin: origin, raw: body, text: form.Get("text")})
 	b.answerInline(w, answer, func(m message) any { return mm.reply(origin, m) })
 }
@@ -77,11 +78,14 @@ func (b *Bots) mattermostClick(w http.ResponseWriter, r *http.Request, body []by
 		Channel string `json:"channel_id"`
 		Ticket  ticket `json:"context"`
 	}
-	if json.Unmarshal(body, &pressed) != nil || !hmac.Equal([]byte(pressed.Ticket.Signature), []byte(mm.signature(pressed.Ticket))) {
-		b.rejectUnverified(w, config.MattermostInterface, "the button was not signed with this poolkeeper's Mattermost tokens")
+	err := json.Unmarshal(body, &pressed)
+	if err != nil || !hmac.Equal([]byte(pressed.Ticket.Signature), []byte(mm.signature(pressed.Ticket))) {
+		b.rejectUnverified(w, config.MattermostInterface,
+			"the button was not signed with this poolkeeper's Mattermost tokens")
 		return
 	}
-	origin := store.ChatOrigin{Interface: config.MattermostInterface, User: pressed.User, Channel: pressed.Channel, ReplyURL: pressed.Ticket.ReplyURL}
+	origin := store.ChatOrigin{Interface: config.MattermostInterface, User: pressed.User,
+		Channel: pressed.Channel, ReplyURL: pressed.Ticket.ReplyURL}
 	reply := &answer{title: "This button has expired", note: "/pool show " + pressed.Ticket.Run + " gives new ones."}
 	if time.Now().Before(pressed.Ticket.Expires) {
 		reply = b.handleRequest(r.Context(), request{ChatOrigin: origin, raw: body, click: &pressed.Ticket.click})
@@ -91,5 +95,6 @@ func (b *Bots) mattermostClick(w http.ResponseWriter, r *http.Request, body []by
 		b.answerByPost(origin, reply)
 		return
 	}
-	b.answerInline(w, reply, func(m message) any { return mattermostReply{EphemeralText: mm.markdown(m), SkipSlackParsing: true} })
+	b.answerInline(w, reply,
+		func(m message) any { return mattermostReply{EphemeralText: mm.markdown(m), SkipSlackParsing: true} })
 }

@@ -76,13 +76,16 @@ func (mm mattermost) attachments(to store.ChatOrigin, m message) []attachment {
 	for _, b := range m.buttons {
 		t := ticket{click: b.click, Expires: time.Now().Add(buttonLife).UTC(), ReplyURL: to.ReplyURL}
 		t.Signature = mm.signature(t)
-		actions = append(actions, postAction{b.Action, "button", b.label, b.style, integration{mm.publicURL + mattermostClickPath, t}})
+		actions = append(actions,
+			postAction{b.Action, "button", b.label, b.style, integration{mm.publicURL + mattermostClickPath, t}})
 	}
 	return []attachment{{actions}}
 }
 
 func (mm mattermost) reply(to store.ChatOrigin, m message) mattermostReply {
-	return mattermostReply{ResponseType: "ephemeral", Text: mm.markdown(m), Attachments: mm.attachments(to, m), SkipSlackParsing: true}
+	return mattermostReply{
+		ResponseType: "ephemeral", Text: mm.markdown(m), Attachments: mm.attachments(to, m), SkipSlackParsing: true,
+	}
 }
 
 // routes never sends a public message to the reply URL. Mattermost would post it
@@ -93,7 +96,8 @@ func (mm mattermost) routes(to store.ChatOrigin, m message) []route {
 		if err := mm.api(ctx, http.MethodGet, "/users/me", nil, &bot); err != nil {
 			return err
 		}
-		if err := mm.api(ctx, http.MethodPost, "/channels/direct", spec.MustJSON([]string{bot.ID, to.User}), &channel); err != nil {
+		members := spec.MustJSON([]string{bot.ID, to.User})
+		if err := mm.api(ctx, http.MethodPost, "/channels/direct", members, &channel); err != nil {
 			return err
 		}
 		return mm.post(ctx, channel.ID, to, m)
@@ -119,7 +123,9 @@ func (mm mattermost) api(ctx context.Context, method, path string, body []byte, 
 	return mm.send(ctx, method, mm.URL+"/api/v4"+path, http.Header{"Authorization": {"Bearer " + mm.BotToken}}, body, into)
 }
 
-func (mm mattermost) send(ctx context.Context, method, address string, header http.Header, body []byte, into *identified) error {
+func (mm mattermost) send(
+	ctx context.Context, method, address string, header http.Header, body []byte, into *identified,
+) error {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return err

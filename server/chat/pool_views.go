@@ -14,8 +14,9 @@ import (
 )
 
 func help() message {
-	return message{title: "Node pools", lines: grammar.Usage(), note: "POOL is CLUSTER/NAME, or NAME alone if only one pool has it. " +
-		"A change is planned first, and nothing happens until you press its button."}
+	return message{title: "Node pools", lines: grammar.Usage(),
+		note: "POOL is CLUSTER/NAME, or NAME alone if only one pool has it. " +
+			"A change is planned first, and nothing happens until you press its button."}
 }
 
 func refusal(reason *api.Error) message {

@@ -9,14 +9,17 @@ import (
 // question asks again before a deletion or a replacement and, where there are two ways to replace, which to take.
 func question(preview *api.Run, cluster api.Cluster) message {
 	m := message{title: about("Are you sure", preview), note: "This cannot be undone. To keep the pool, press nothing."}
-	m.buttons = []button{{click{actionDestroy, preview.ID}, "Yes, " + string(preview.Plan.Action) + " " + preview.Pool, "danger"}}
+	m.buttons = []button{
+		{click{actionDestroy, preview.ID}, "Yes, " + string(preview.Plan.Action) + " " + preview.Pool, "danger"},
+	}
 	switch {
 	case preview.Plan.Action != spec.ActionReplace:
 	case cluster.Kubeconfig:
 		m.addf("Surge (recommended): %s.", words.ReplaceEffect(api.Surge))
 		m.addf("Recreate: %s.", words.ReplaceEffect(api.Recreate))
 		m.buttons = []button{
-			{click{actionSurge, preview.ID}, "Surge " + preview.Pool, "primary"}, {click{actionDestroy, preview.ID}, "Recreate " + preview.Pool, "danger"},
+			{click{actionSurge, preview.ID}, "Surge " + preview.Pool, "primary"},
+			{click{actionDestroy, preview.ID}, "Recreate " + preview.Pool, "danger"},
 		}
 	default:
 		m.addf("%s", words.NoSurge)

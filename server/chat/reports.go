@@ -52,7 +52,8 @@ func (b *Bots) report(ctx context.Context, report store.ChatReport) {
 				return
 			}
 		case b.service.Explain(err).Code == api.NotFound:
-			b.log.Warn("chat result dropped: whoever asked may no longer see the run", "door", report.Interface, "run", report.Run)
+			b.log.Warn("chat result dropped: whoever asked may no longer see the run", "door", report.Interface,
+				"run", report.Run)
 		default:
 			sleep(ctx, reportInterval) // Explain has logged it.
 			continue

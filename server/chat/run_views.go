@@ -11,8 +11,9 @@ import (
 
 var (
 	headlines = map[api.RunStatus]string{
-		api.RunQueued: "Queued", api.RunRunning: "Running", api.RunAwaitingApproval: "Approval needed", api.RunPaused: "PAUSED",
-		api.RunSucceeded: "Done", api.RunFailed: "Failed", api.RunCanceled: "Canceled", api.RunRejected: "Rejected",
+		api.RunQueued: "Queued", api.RunRunning: "Running", api.RunAwaitingApproval: "Approval needed",
+		api.RunPaused: "PAUSED", api.RunSucceeded: "Done", api.RunFailed: "Failed",
+		api.RunCanceled: "Canceled", api.RunRejected: "Rejected",
 	}
 	planWords = map[spec.Action]string{
 		spec.ActionNone: "no change to", spec.ActionCreate: "create", spec.ActionUpdate: "update",
@@ -57,10 +58,14 @@ func runView(run *api.Run) message {
 	case run.Status == api.RunSucceeded && run.Outputs != nil:
 		m.addf("The pool has %s.", words.Size(run.Outputs))
 	case run.Status == api.RunAwaitingApproval:
-		m.note = "Someone else must approve by " + words.Time(run.Approval.ExpiresAt) + ", here or with /pool approve " + run.ID
-		m.buttons = []button{{click{actionApprove, run.ID}, "Approve", "primary"}, {click{actionReject, run.ID}, "Reject", "danger"}}
+		m.note = "Someone else must approve by " + words.Time(run.Approval.ExpiresAt) +
+			", here or with /pool approve " + run.ID
+		m.buttons = []button{
+			{click{actionApprove, run.ID}, "Approve", "primary"}, {click{actionReject, run.ID}, "Reject", "danger"},
+		}
 		if destroys(run.Plan) {
-			m.buttons[0].label, m.buttons[0].style, m.buttons[1].style = "Approve: "+planWords[run.Plan.Action], "danger", "primary"
+			m.buttons[0].label = "Approve: " + planWords[run.Plan.Action]
+			m.buttons[0].style, m.buttons[1].style = "danger", "primary"
 		}
 	}
 	m.addPlan(run)

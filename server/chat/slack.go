@@ -53,7 +53,8 @@ func (b *Bots) slackCommand(w http.ResponseWriter, r *http.Request, body []byte)
 		http.Error(w, "expected a slash command", http.StatusBadRequest)
 		return
 	}
-	b.answerInline(w, b.handleRequest(r.Context(), slackCommandRequest(command, body)), func(m message) any { return b.slackReply(m) })
+	b.answerInline(w, b.handleRequest(r.Context(), slackCommandRequest(command, body)),
+		func(m message) any { return b.slackReply(m) })
 }
 
 func (b *Bots) slackClick(w http.ResponseWriter, r *http.Request, body []byte) {
@@ -71,7 +72,9 @@ func (b *Bots) slackClick(w http.ResponseWriter, r *http.Request, body []byte) {
 }
 
 func slackCommandRequest(c slack.SlashCommand, raw []byte) request {
-	origin := store.ChatOrigin{Interface: config.SlackInterface, User: c.UserID, Channel: c.ChannelID, ReplyURL: c.ResponseURL}
+	origin := store.ChatOrigin{
+		Interface: config.SlackInterface, User: c.UserID, Channel: c.ChannelID, ReplyURL: c.ResponseURL,
+	}
 	return request{ChatOrigin: origin, raw: raw, text: c.Text}
 }
 
@@ -80,7 +83,9 @@ func slackClickRequest(c slack.InteractionCallback, raw []byte) (request, bool) 
 	if c.Type != slack.InteractionTypeBlockActions || len(actions) != 1 {
 		return request{}, false
 	}
-	origin := store.ChatOrigin{Interface: config.SlackInterface, User: c.User.ID, Channel: c.Channel.ID, ReplyURL: c.ResponseURL}
+	origin := store.ChatOrigin{
+		Interface: config.SlackInterface, User: c.User.ID, Channel: c.Channel.ID, ReplyURL: c.ResponseURL,
+	}
 	return request{ChatOrigin: origin, raw: raw, click: &click{action(actions[0].ActionID), actions[0].Value}}, true
 }
 
@@ -93,7 +98,8 @@ func (b *Bots) slackRoutes(settings *config.Slack, to store.ChatOrigin, m messag
 	reply := b.slackReply(m)
 	asBot := func(channel string) route {
 		return func(ctx context.Context) error {
-			_, _, err := b.slackAPI(settings).PostMessageContext(ctx, channel, slack.MsgOptionText(reply.Text, false), slack.MsgOptionBlocks(reply.Blocks.BlockSet...))
+			_, _, err := b.slackAPI(settings).PostMessageContext(ctx, channel, slack.MsgOptionText(reply.Text, false),
+				slack.MsgOptionBlocks(reply.Blocks.BlockSet...))
 			return err
 		}
 	}
@@ -120,7 +126,8 @@ func (b *Bots) slackReply(m message) *slack.WebhookMessage {
 	var buttons []slack.BlockElement
 	for _, button := range m.buttons {
 		label := plain(clip(button.label, slackLabel))
-		buttons = append(buttons, slack.NewButtonBlockElement(string(button.Action), button.Run, label).WithStyle(slack.Style(button.style)))
+		buttons = append(buttons,
+			slack.NewButtonBlockElement(string(button.Action), button.Run, label).WithStyle(slack.Style(button.style)))
 	}
 	if buttons != nil {
 		blocks = append(blocks, slack.NewActionBlock("", buttons...))
@@ -129,9 +136,11 @@ func (b *Bots) slackReply(m message) *slack.WebhookMessage {
 		blocks = append(blocks, slack.NewContextBlock("", plain(m.note)))
 	}
 	if link := m.link(b.service.Config().PublicURL); link != "" {
-		blocks = append(blocks, slack.NewContextBlock("", slack.NewTextBlockObject(slack.MarkdownType, "<"+link+"|"+linkLabel+">", false, true)))
+		blocks = append(blocks,
+			slack.NewContextBlock("", slack.NewTextBlockObject(slack.MarkdownType, "<"+link+"|"+linkLabel+">", false, true)))
 	}
-	reply := &slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: slackutilsx.EscapeMessage(m.title), Blocks: &slack.Blocks{BlockSet: blocks}}
+	reply := &slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral,
+		Text: slackutilsx.EscapeMessage(m.title), Blocks: &slack.Blocks{BlockSet: blocks}}
 	if m.public {
 		reply.ResponseType = slack.ResponseTypeInChannel
 	}

@@ -32,7 +32,8 @@ func (t *turn) schedule(ctx context.Context, c grammar.Command, pool *api.Pool) 
 	}
 	// The patch holds the whole list, so it must not land on top of someone else's.
 	return t.submit(ctx, stacks.Submission{
-		Cluster: pool.Cluster, Pool: pool.Name, Action: api.ActionPatch, Body: spec.MustJSON(patch), IfVersion: pool.Version(),
+		Cluster: pool.Cluster, Pool: pool.Name, Action: api.ActionPatch, Body: spec.MustJSON(patch),
+		IfVersion: pool.Version(),
 	})
 }
 
@@ -76,7 +77,8 @@ func (m *message) addExpiry(pool *api.Pool) {
 		m.addf("⚠ %s An admin can release them.", words.Held(*pool))
 	case expiry == nil:
 	case expiry.Warned:
-		m.addf("⚠ It %s on %s. To keep it: /pool extend %s/%s", strings.ToUpper(words.ExpiryEffect(*pool)), words.Time(expiry.At), pool.Cluster, pool.Name)
+		m.addf("⚠ It %s on %s. To keep it: /pool extend %s/%s",
+			strings.ToUpper(words.ExpiryEffect(*pool)), words.Time(expiry.At), pool.Cluster, pool.Name)
 	default:
 		m.addf("It expires on %s.", words.Time(expiry.At))
 	}

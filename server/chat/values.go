@@ -113,7 +113,8 @@ func diffParts(before, after []string) (lines []string) {
 			lines = append(lines, cutShort)
 		}
 	}
-	if changed := slices.Concat(removed, added); lines != nil && !slices.Equal(except(before, changed), except(after, changed)) {
+	changed := slices.Concat(removed, added)
+	if lines != nil && !slices.Equal(except(before, changed), except(after, changed)) {
 		lines = append(lines, "  and the rest are in another order")
 	}
 	return lines

@@ -72,5 +72,6 @@ func (c claims) String() string {
 	if c.ProjectID != "" {
 		source = "projectId " + c.ProjectID
 	}
-	return fmt.Sprintf("%.60s, audience %.200q, ref %.200q, environment %.100q", source, strings.Join(c.Audience, " "), c.fullRef(), c.Environment)
+	return fmt.Sprintf("%.60s, audience %.200q, ref %.200q, environment %.100q",
+		source, strings.Join(c.Audience, " "), c.fullRef(), c.Environment)
 }

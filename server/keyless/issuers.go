@@ -42,7 +42,8 @@ func (all *issuers) verify(ctx context.Context, token Token) (job claims, err er
 	}
 	verified, err := verifier.(*oidc.IDTokenVerifier).Verify(ctx, token.raw)
 	if expired, ok := errors.AsType[*oidc.TokenExpiredError](err); ok {
-		return job, api.Errorf(api.Unauthenticated, "the job's token expired at %s", expired.Expiry.UTC().Format(time.RFC3339))
+		return job, api.Errorf(api.Unauthenticated, "the job's token expired at %s",
+			expired.Expiry.UTC().Format(time.RFC3339))
 	}
 	if err != nil || verified.Claims(&job) != nil {
 		// The library's error may quote what the issuer answered, which an unauthenticated client must not see.

@@ -50,7 +50,8 @@ func Parse(secret string) (Token, bool) {
 // Authenticate returns the caller of the first rule that a token matches, and
 // counts the request against its rate limit.
 func (a *Authenticator) Authenticate(ctx context.Context, token Token) (access.Caller, error) {
-	rules := slices.DeleteFunc(slices.Clone(a.service.Config().Pipelines), func(rule config.Pipeline) bool { return rule.Issuer != token.issuer })
+	rules := slices.DeleteFunc(slices.Clone(a.service.Config().Pipelines),
+		func(rule config.Pipeline) bool { return rule.Issuer != token.issuer })
 	if len(rules) == 0 {
 		return access.Caller{}, api.Errorf(api.Unauthenticated, "no pipeline rule names the issuer %.200q", token.issuer)
 	}
@@ -68,12 +69,14 @@ func (a *Authenticator) Authenticate(ctx context.Context, token Token) (access.C
 		return access.Caller{}, err
 	}
 	refusal := api.Errorf(api.Unauthenticated, "no pipeline rule matches this token: %s", job)
-	return access.Caller{}, a.service.Auth.Refuse(ctx, unknown, api.AuditEntry{Action: "sign in", Detail: token.issuer + " " + job.Subject}, refusal)
+	return access.Caller{}, a.service.Auth.Refuse(ctx, unknown,
+		api.AuditEntry{Action: "sign in", Detail: token.issuer + " " + job.Subject}, refusal)
 }
 
 // checkRuleUnchanged fails once a rule has been taken out of the config, or changed.
 func (a *Authenticator) checkRuleUnchanged(rule config.Pipeline) error {
-	if slices.ContainsFunc(a.service.Config().Pipelines, func(now config.Pipeline) bool { return reflect.DeepEqual(now, rule) }) {
+	same := func(now config.Pipeline) bool { return reflect.DeepEqual(now, rule) }
+	if slices.ContainsFunc(a.service.Config().Pipelines, same) {
 		return nil
 	}
 	return api.Errorf(api.Unauthenticated, "the pipeline rule %s has changed", rule.Name)

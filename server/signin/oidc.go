@@ -90,11 +90,13 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string, 
 	answer := r.URL.Query()
 	attempt, err := url.ParseQuery(g.cookie(r, attemptCookie))
 	if err != nil || attempt.Get("state") == "" || attempt.Get("state") != answer.Get("state") {
-		return "", api.Errorf(api.Unauthenticated, "that sign-in was not started in this browser, or took too long: try again")
+		return "", api.Errorf(api.Unauthenticated,
+			"that sign-in was not started in this browser, or took too long: try again")
 	}
 	g.clearCookie(w, r, attemptCookie)
 	if answer.Has("error") {
-		return "", api.Errorf(api.Unauthenticated, "your identity provider refused: %.200s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
+		return "", api.Errorf(api.Unauthenticated, "your identity provider refused: %.200s",
+			cmp.Or(answer.Get("error_description"), answer.Get("error")))
 	}
 	c, err := g.client(r.Context())
 	if err != nil {
@@ -133,7 +135,9 @@ func (c client) person(token *oidc.IDToken) (store.Person, error) {
 		_ = json.Unmarshal(claims[name], &value) // a claim that is absent, or not text, stays empty
 		return value
 	}
-	person := store.Person{Issuer: c.settings.Issuer, ID: text(c.settings.NameClaim), DisplayName: cmp.Or(text("name"), text("email"))}
+	person := store.Person{
+		Issuer: c.settings.Issuer, ID: text(c.settings.NameClaim), DisplayName: cmp.Or(text("name"), text("email")),
+	}
 	switch groups := claims[c.settings.GroupsClaim]; {
 	case person.ID == "":
 		return person, fmt.Errorf("the ID token has no %s claim", c.settings.NameClaim)

@@ -59,7 +59,8 @@ func (g *Gate) NewLinkCode() string {
 // WithLink uses up a code from NewLinkCode.
 func (g *Gate) WithLink(w http.ResponseWriter, r *http.Request, code string) error {
 	if end, ok := g.links.LoadAndDelete(code); !ok || time.Now().After(end.(time.Time)) {
-		return api.Errorf(api.Unauthenticated, "that link has been used or has expired: sign in with the admin token, or restart poolkeeper for a new link")
+		return api.Errorf(api.Unauthenticated,
+			"that link has been used or has expired: sign in with the admin token, or restart poolkeeper for a new link")
 	}
 	session, err := g.service.Auth.SignInAsAdmin(r.Context(), "with the one-time link")
 	return g.setSessionCookie(w, r, session, err)
@@ -96,7 +97,8 @@ func CheckFormToken(session auth.Session, token string) error {
 
 // Secure reports whether the browser uses HTTPS, to us or to a proxy in front.
 func (g *Gate) Secure(r *http.Request) bool {
-	return r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(g.service.Config().PublicURL, "https://")
+	return r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" ||
+		strings.HasPrefix(g.service.Config().PublicURL, "https://")
 }
 
 // cookieName adds the prefix that stops a neighboring subdomain from setting the cookie.

@@ -138,7 +138,9 @@ type Problem struct {
 // NewProblem describes an error, and the run that it belongs to if there is one.
 func NewProblem(err *Error, run *Run) *Problem {
 	status := err.Code.Status()
-	return &Problem{Title: http.StatusText(status), Status: status, Code: err.Code, Detail: err.Message, Errors: err.Fields, Run: run}
+	return &Problem{
+		Title: http.StatusText(status), Status: status, Code: err.Code, Detail: err.Message, Errors: err.Fields, Run: run,
+	}
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -23,7 +23,9 @@ type omissions struct {
 
 // Audited makes a change and its audit entry in one transaction. If the change
 // is refused, the refusal is recorded instead. change may add to the entry.
-func (a *Auth) Audited(ctx context.Context, caller access.Caller, entry api.AuditEntry, change func(*store.Tx, *api.AuditEntry) error) error {
+func (a *Auth) Audited(
+	ctx context.Context, caller access.Caller, entry api.AuditEntry, change func(*store.Tx, *api.AuditEntry) error,
+) error {
 	err := a.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := change(tx, &entry); err != nil {
 			return err
@@ -78,7 +80,8 @@ func (a *Auth) Refuse(ctx context.Context, caller access.Caller, entry api.Audit
 		return refusal
 	}
 	if err := a.DB.Write(ctx, func(tx *store.Tx) error { return tx.AddAudit(a.stamp(caller, entry)) }); err != nil {
-		a.Log.Error("could not audit a refusal", "caller", caller.Name, "action", entry.Action, "code", refusal.Code, "error", err)
+		a.Log.Error("could not audit a refusal", "caller", caller.Name, "action", entry.Action,
+			"code", refusal.Code, "error", err)
 	}
 	return refusal
 }
@@ -86,15 +89,18 @@ func (a *Auth) Refuse(ctx context.Context, caller access.Caller, entry api.Audit
 func (a *Auth) stamp(caller access.Caller, entry api.AuditEntry) api.AuditEntry {
 	entry.At, entry.Caller, entry.Interface = a.Now(), words.Printable(caller.Name), caller.Interface
 	// A refused request may hold anything.
-	entry.Cluster, entry.Pool, entry.Run = words.Shorten(entry.Cluster, 64), words.Shorten(entry.Pool, 64), words.Shorten(entry.Run, 64)
-	entry.Detail = words.Shorten(entry.Detail, 2000)
+	entry.Cluster, entry.Pool = words.Shorten(entry.Cluster, 64), words.Shorten(entry.Pool, 64)
+	entry.Run, entry.Detail = words.Shorten(entry.Run, 64), words.Shorten(entry.Detail, 2000)
 	return entry
 }
 
 // Audit lists the audit log, for an admin of all teams on the cluster asked about.
-func (a *Auth) Audit(ctx context.Context, caller access.Caller, filter store.AuditFilter) (api.Page[api.AuditEntry], error) {
+func (a *Auth) Audit(
+	ctx context.Context, caller access.Caller, filter store.AuditFilter,
+) (api.Page[api.AuditEntry], error) {
 	if err := Require(caller, access.Admin, access.Any, cmp.Or(filter.Cluster, access.Any)); err != nil {
-		return api.Page[api.AuditEntry]{}, a.Refuse(ctx, caller, api.AuditEntry{Action: "read audit", Cluster: filter.Cluster}, err)
+		return api.Page[api.AuditEntry]{}, a.Refuse(ctx, caller,
+			api.AuditEntry{Action: "read audit", Cluster: filter.Cluster}, err)
 	}
 	return a.DB.Audit(filter)
 }

@@ -70,13 +70,17 @@ func CheckSecondPerson(q store.Queries, requestedBy, approvedBy string) error {
 		case a.name == b.name:
 			return api.Errorf(api.Forbidden, "%s asked for this run, "+advice, a.name)
 		case samePerson(a.owner, cmp.Or(b.owner, b.name)):
-			return api.Errorf(api.Forbidden, "%s asked for this run, and both that and %s belong to %s, "+advice, requester.name, approver.name, a.owner)
+			return api.Errorf(api.Forbidden, "%s asked for this run, and both that and %s belong to %s, "+advice,
+				requester.name, approver.name, a.owner)
 		case samePerson(a.issuer, b.owner):
-			return api.Errorf(api.Forbidden, "%s asked for this run, and %s issued the token %s, "+advice, requester.name, b.owner, a.name)
+			return api.Errorf(api.Forbidden, "%s asked for this run, and %s issued the token %s, "+advice,
+				requester.name, b.owner, a.name)
 		case a.isUnownedToken() && b.isPerson():
-			return api.Errorf(api.Forbidden, "the token %s has no owner, so it may be %s's own: have an admin name its owner", a.name, b.name)
+			return api.Errorf(api.Forbidden, "the token %s has no owner, so it may be %s's own: have an admin name its owner",
+				a.name, b.name)
 		case a.isAlias() && b.isPerson():
-			return api.Errorf(api.Forbidden, "%s in chat may be %s: in chat.people, list them under their sign-on name or their token's", a.name, b.name)
+			return api.Errorf(api.Forbidden,
+				"%s in chat may be %s: in chat.people, list them under their sign-on name or their token's", a.name, b.name)
 		}
 	}
 	return nil

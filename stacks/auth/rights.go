@@ -19,7 +19,8 @@ func Require(caller access.Caller, role access.Role, team, cluster string) error
 	if caller.Has(role, team, cluster) {
 		return nil
 	}
-	return api.Errorf(api.Forbidden, "%s is not %s for %s on %s", caller.Name, role, scope("team", team), scope("cluster", cluster))
+	return api.Errorf(api.Forbidden, "%s is not %s for %s on %s",
+		caller.Name, role, scope("team", team), scope("cluster", cluster))
 }
 
 func scope(noun, name string) string {

@@ -59,7 +59,8 @@ func (a *Auth) adminSeal(secret string) string { return hashToken(secret + a.adm
 
 // SignInPerson starts a session for someone whose ID token the caller has verified.
 func (a *Auth) SignInPerson(ctx context.Context, person store.Person) (Session, error) {
-	return a.signIn(ctx, rand.Text(), store.Session{Person: &person}, "through "+person.Issuer+" as "+cmp.Or(person.DisplayName, person.ID))
+	return a.signIn(ctx, rand.Text(), store.Session{Person: &person},
+		"through "+person.Issuer+" as "+cmp.Or(person.DisplayName, person.ID))
 }
 
 func (a *Auth) signIn(ctx context.Context, secret string, record store.Session, how string) (Session, error) {
@@ -71,9 +72,11 @@ func (a *Auth) signIn(ctx context.Context, secret string, record store.Session, 
 	if err != nil {
 		return Session{}, err
 	}
-	return session, a.Audited(ctx, session.Caller, api.AuditEntry{Action: "sign in", Detail: how}, func(tx *store.Tx, _ *api.AuditEntry) error {
+	entry := api.AuditEntry{Action: "sign in", Detail: how}
+	return session, a.Audited(ctx, session.Caller, entry, func(tx *store.Tx, _ *api.AuditEntry) error {
 		if len(session.Grants) == 0 {
-			return api.Errorf(api.Forbidden, "%s is in no group that has a role here: ask an admin to add you to one", session.DisplayName)
+			return api.Errorf(api.Forbidden, "%s is in no group that has a role here: ask an admin to add you to one",
+				session.DisplayName)
 		}
 		return tx.AddSession(hashToken(secret), record, a.Now())
 	})

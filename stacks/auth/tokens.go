@@ -72,7 +72,8 @@ func (a *Auth) checkUsable(token *api.Token) error {
 	if err := a.checkLive(token); err != nil || !token.Held {
 		return err
 	}
-	return api.Errorf(api.Unauthenticated, "the token %s came from a backup, and is held until an admin releases it", token.Name)
+	return api.Errorf(api.Unauthenticated, "the token %s came from a backup, and is held until an admin releases it",
+		token.Name)
 }
 
 func (a *Auth) checkLive(token *api.Token) error {
@@ -143,16 +144,19 @@ func (a *Auth) ReleaseToken(ctx context.Context, caller access.Caller, name stri
 // EditToken changes whom a token belongs to, by a YAML or JSON api.TokenEdit.
 func (a *Auth) EditToken(ctx context.Context, caller access.Caller, name string, body []byte) error {
 	edit, invalid := api.Decode[api.TokenEdit](body)
-	return a.changeToken(ctx, caller, "edit token", name, func(_ *store.Tx, token *api.Token, entry *api.AuditEntry) error {
-		token.Owner, entry.Detail = edit.Owner, name+" belongs to "+edit.Owner
-		return invalid
-	})
+	return a.changeToken(ctx, caller, "edit token", name,
+		func(_ *store.Tx, token *api.Token, entry *api.AuditEntry) error {
+			token.Owner, entry.Detail = edit.Owner, name+" belongs to "+edit.Owner
+			return invalid
+		})
 }
 
 func (a *Auth) changeToken(
-	ctx context.Context, caller access.Caller, action, name string, change func(*store.Tx, *api.Token, *api.AuditEntry) error,
+	ctx context.Context, caller access.Caller, action, name string,
+	change func(*store.Tx, *api.Token, *api.AuditEntry) error,
 ) error {
-	return a.Audited(ctx, caller, api.AuditEntry{Action: action, Detail: name}, func(tx *store.Tx, entry *api.AuditEntry) error {
+	entry := api.AuditEntry{Action: action, Detail: name}
+	return a.Audited(ctx, caller, entry, func(tx *store.Tx, entry *api.AuditEntry) error {
 		if err := Require(caller, access.Admin, access.Any, access.Any); err != nil {
 			return err
 		}

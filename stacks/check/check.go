@@ -28,7 +28,9 @@ type Verdict struct {
 
 // Cluster tests a cluster's plugin, credentials and kubeconfig, and gives each of
 // them limit to answer. It only reads, and needs no service.
-func Cluster(ctx context.Context, e *engine.Engine, cluster *config.Cluster, limit time.Duration, report func(Verdict)) (err error) {
+func Cluster(
+	ctx context.Context, e *engine.Engine, cluster *config.Cluster, limit time.Duration, report func(Verdict),
+) (err error) {
 	try := func(subject string, check func(context.Context) (string, error)) bool {
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s", limit))
 		defer cancel()
@@ -38,7 +40,8 @@ func Cluster(ctx context.Context, e *engine.Engine, cluster *config.Cluster, lim
 	}
 	var session *engine.Session
 	started := try("plugin", func(ctx context.Context) (_ string, err error) {
-		target := engine.Target{Stack: localbackend.Stack{Project: cluster.Name, Name: "check"}, DryRun: true, Grace: time.Second, Log: func(string) {}}
+		target := engine.Target{Stack: localbackend.Stack{Project: cluster.Name, Name: "check"},
+			DryRun: true, Grace: time.Second, Log: func(string) {}}
 		if session, err = (driver.Real{Engine: e}).OpenEngine(ctx, cluster, target); err != nil {
 			return "", err
 		}
@@ -65,7 +68,8 @@ func checkPlugin(ctx context.Context, session *engine.Session, cluster *config.C
 	case cluster.IsSandbox():
 		return "the sandbox's stand-in for " + pin.Name, nil
 	case version != pin.Version:
-		return "", fmt.Errorf("found %s %s instead of %s: fetch the plugins again, or set pluginVersion", pin.Name, cmp.Or(version, "without a version"), pin.Version)
+		return "", fmt.Errorf("found %s %s instead of %s: fetch the plugins again, or set pluginVersion",
+			pin.Name, cmp.Or(version, "without a version"), pin.Version)
 	}
 	return pin.Name + " " + version, nil
 }

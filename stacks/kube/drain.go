@@ -38,7 +38,8 @@ func (c *Cluster) Drain(ctx context.Context, job Drain) error {
 	d := drainer{c, job, map[string][]types.UID{}}
 	obstacle, err := c.poll(ctx, c.config.DrainTimeout, job.Narrate, func() (string, error) { return d.pass(ctx) })
 	if err == nil && obstacle != "" {
-		return api.Errorf(api.DrainBlocked, "%s was not drained within %s: %s", job.Pool.CloudName, time.Duration(c.config.DrainTimeout), obstacle)
+		return api.Errorf(api.DrainBlocked, "%s was not drained within %s: %s",
+			job.Pool.CloudName, time.Duration(c.config.DrainTimeout), obstacle)
 	}
 	return err
 }
@@ -58,8 +59,9 @@ func (d drainer) pass(ctx context.Context) (obstacle string, err error) {
 	case err != nil:
 		return "", err
 	case len(nodes) == 0 && m.inCloud > 0 && !d.job.MayNotHaveJoined:
-		return "", permanentError{api.Errorf(api.DrainBlocked, "the cloud has %d nodes in %s and Kubernetes has none with %s, so they cannot "+
-			"be drained: have the cluster's kubeconfig and poolLabel checked, or roll back and have an admin ask with skipDrain=true",
+		return "", permanentError{api.Errorf(api.DrainBlocked,
+			"the cloud has %d nodes in %s and Kubernetes has none with %s, so they cannot "+
+				"be drained: have the cluster's kubeconfig and poolLabel checked, or roll back and have an admin ask with skipDrain=true",
 			m.inCloud, d.job.Pool.CloudName, m)}
 	case len(nodes) == 0:
 		d.job.Narrate(fmt.Sprintf("nothing to drain: Kubernetes has no node with %s", m))
@@ -109,7 +111,9 @@ func (d drainer) pass(ctx context.Context) (obstacle string, err error) {
 
 // helper lets through the pods without a controller, for evict to name.
 func (d drainer) helper(ctx context.Context) *drain.Helper {
-	return &drain.Helper{Ctx: ctx, Client: d.client, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1}
+	return &drain.Helper{
+		Ctx: ctx, Client: d.client, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1,
+	}
 }
 
 func (d drainer) podsToMove(ctx context.Context, node *corev1.Node) ([]corev1.Pod, error) {
@@ -138,7 +142,8 @@ func (d drainer) podsToMove(ctx context.Context, node *corev1.Node) ([]corev1.Po
 
 func toleratesCordon(pod corev1.Pod) bool {
 	cordon := &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, cordon, false) })
+	return slices.ContainsFunc(pod.Spec.Tolerations,
+		func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, cordon, false) })
 }
 
 // evict asks a pod to leave, and says why it is still there.

@@ -74,7 +74,9 @@ type permanentError struct{ error }
 
 // poll repeats check until it finds no obstacle, and reports each new one. At the limit it
 // returns what the last check found. That check is never cut short, so its result is complete.
-func (c *Cluster) poll(ctx context.Context, limit api.Duration, narrate func(string), check func() (obstacle string, err error)) (string, error) {
+func (c *Cluster) poll(
+	ctx context.Context, limit api.Duration, narrate func(string), check func() (obstacle string, err error),
+) (string, error) {
 	deadline, reported := time.Now().Add(time.Duration(limit)), ""
 	for pause := 100 * time.Millisecond; ; pause = min(pause*3/2, 5*time.Second) {
 		obstacle, err := check()

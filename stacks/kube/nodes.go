@@ -51,16 +51,19 @@ func isReady(node *corev1.Node) bool {
 	})
 }
 
-// AwaitReady returns once that many of a pool's nodes are Ready. After the cluster's readyTimeout it fails with NodesNotReady.
+// AwaitReady returns once that many of a pool's nodes are Ready.
+// After the cluster's readyTimeout it fails with NodesNotReady.
 func (c *Cluster) AwaitReady(ctx context.Context, pool Pool, want int, narrate func(line string)) error {
 	obstacle, err := c.poll(ctx, c.config.ReadyTimeout, narrate, func() (string, error) {
 		m, err := c.membersOf(ctx, pool)
 		joined := len(m.nodes)
-		ready := len(slices.DeleteFunc(m.nodes, func(node *corev1.Node) bool { return !isReady(node) || node.Spec.Unschedulable }))
+		ready := len(slices.DeleteFunc(m.nodes,
+			func(node *corev1.Node) bool { return !isReady(node) || node.Spec.Unschedulable }))
 		if ready >= want {
 			return "", err
 		}
-		return fmt.Sprintf("%d of %d nodes of %s are Ready, and Kubernetes has %d with %s", ready, want, pool.CloudName, joined, m), err
+		return fmt.Sprintf("%d of %d nodes of %s are Ready, and Kubernetes has %d with %s",
+			ready, want, pool.CloudName, joined, m), err
 	})
 	switch {
 	case err != nil:

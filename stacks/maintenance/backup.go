@@ -29,7 +29,9 @@ func Backup(ctx context.Context, data localbackend.DataDir, archive string) erro
 // Restore unpacks an archive into an empty data directory that the caller has
 // acquired. Before any service can open it, every cluster is frozen and every
 // unfinished run is marked canceled. It returns those runs.
-func Restore(ctx context.Context, data localbackend.DataDir, archive, passphrase string, c *config.Config) (canceled []api.Run, err error) {
+func Restore(
+	ctx context.Context, data localbackend.DataDir, archive, passphrase string, c *config.Config,
+) (canceled []api.Run, err error) {
 	err = data.Restore(archive, passphrase, func(records string) (err error) {
 		db, err := store.Open(ctx, records)
 		if err != nil {
@@ -48,7 +50,9 @@ func Restore(ctx context.Context, data localbackend.DataDir, archive, passphrase
 }
 
 // RestoreShared does the same for a PostgreSQL database that has been restored by its own tools.
-func RestoreShared(ctx context.Context, databaseURL, passphrase string, c *config.Config) (canceled []api.Run, err error) {
+func RestoreShared(
+	ctx context.Context, databaseURL, passphrase string, c *config.Config,
+) (canceled []api.Run, err error) {
 	err = whileStopped(ctx, databaseURL, passphrase, func(tx *store.Tx, _ localbackend.Key) error {
 		canceled, err = Quarantine(tx, c)
 		return err

@@ -70,7 +70,9 @@ func RekeyShared(ctx context.Context, databaseURL, passphrase, next string) (res
 }
 
 // whileStopped changes a database that replicas have used, and none is using.
-func whileStopped(ctx context.Context, databaseURL, passphrase string, change func(*store.Tx, localbackend.Key) error) error {
+func whileStopped(
+	ctx context.Context, databaseURL, passphrase string, change func(*store.Tx, localbackend.Key) error,
+) error {
 	return maintain(ctx, databaseURL, func(db *store.Store) error {
 		// Asked before the lock is taken, which would hold the replicas up, and again under it.
 		if err := db.CheckStopped(); err != nil {

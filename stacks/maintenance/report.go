@@ -21,7 +21,8 @@ func RestoreReport(canceled []api.Run, findings []Finding) string {
 	if len(canceled) > 0 {
 		lines = append(lines, "These runs were unfinished in the backup and are now canceled or, if surges, paused. They may have gone on to change the cloud:")
 		for _, run := range canceled {
-			lines = append(lines, fmt.Sprintf("  %s/%s: %s, which was %s (%s)", run.Cluster, run.Pool, run.Request.Action, run.Status, run.ID))
+			lines = append(lines,
+				fmt.Sprintf("  %s/%s: %s, which was %s (%s)", run.Cluster, run.Pool, run.Request.Action, run.Status, run.ID))
 		}
 		lines = append(lines, "")
 	}
@@ -33,7 +34,8 @@ func RestoreReport(canceled []api.Run, findings []Finding) string {
 		"Pools created after the backup are not listed, and poolkeeper does not know them: find them in each cloud, and import them.",
 		"Tokens and timers may have been ended after the backup, so all are held, and everyone is signed out.",
 		"With the admin token, review them, and let each go on with `poolctl token release` or `poolctl release`.",
-		"Every cluster is frozen. Start the service, and lift each freeze with DELETE /v1/clusters/{cluster}/freeze.", ""), "\n")
+		"Every cluster is frozen. Start the service, and lift each freeze with DELETE /v1/clusters/{cluster}/freeze.",
+		""), "\n")
 }
 
 func (f Finding) verdict() string {
@@ -49,7 +51,8 @@ func (f Finding) verdict() string {
 	}
 	var differences []string
 	for _, change := range f.Drift {
-		differences = append(differences, fmt.Sprintf("%s is %s in the cloud and %s in the record", change.Field, spec.MustJSON(change.From), spec.MustJSON(change.To)))
+		differences = append(differences, fmt.Sprintf("%s is %s in the cloud and %s in the record",
+			change.Field, spec.MustJSON(change.From), spec.MustJSON(change.To)))
 	}
 	return strings.Join(differences, "; ")
 }

@@ -14,7 +14,8 @@ import (
 )
 
 func poolGauge(name, help string, moreLabels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("poolkeeper_pool_"+name, help, append([]string{"cluster", "pool", "team"}, moreLabels...), nil)
+	labels := append([]string{"cluster", "pool", "team"}, moreLabels...)
+	return prometheus.NewDesc("poolkeeper_pool_"+name, help, labels, nil)
 }
 
 // These are read from the records at each scrape, so all replicas agree on them.
@@ -27,7 +28,8 @@ var (
 	poolDrift    = poolGauge("drifted_fields", "Fields in which a pool differed from its spec when it was last read.")
 	poolObserved = poolGauge("observed_timestamp_seconds", "When a pool was last read from its cloud.")
 	poolExpiry   = poolGauge("expiry_timestamp_seconds", "When a pool is going to delete itself.")
-	openRuns     = prometheus.NewDesc("poolkeeper_open_runs", "Runs that have not finished.", []string{"cluster", "team", "status"}, nil)
+	openRuns     = prometheus.NewDesc("poolkeeper_open_runs", "Runs that have not finished.",
+		[]string{"cluster", "team", "status"}, nil)
 )
 
 // Gather returns all that the caller may see.
@@ -84,12 +86,14 @@ func (gauges) Describe(chan<- *prometheus.Desc) {}
 
 func (g gauges) Collect(out chan<- prometheus.Metric) {
 	for _, c := range g.runs {
-		out <- prometheus.MustNewConstMetric(openRuns, prometheus.GaugeValue, float64(c.Count), c.Cluster, c.Team, string(c.Status))
+		out <- prometheus.MustNewConstMetric(openRuns, prometheus.GaugeValue, float64(c.Count),
+			c.Cluster, c.Team, string(c.Status))
 	}
 	for _, pool := range g.pools {
 		set := func(gauge *prometheus.Desc, value *int, moreLabels ...string) {
 			if value != nil {
-				out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, float64(*value), append([]string{pool.Cluster, pool.Name, pool.Team}, moreLabels...)...)
+				out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, float64(*value),
+					append([]string{pool.Cluster, pool.Name, pool.Team}, moreLabels...)...)
 			}
 		}
 		set(poolStatus, new(1), string(pool.Status))

@@ -108,7 +108,8 @@ func about(p *pool.Pool) Data {
 func (n *Notice) Deliveries(endpoints []config.Webhook) (deliveries []queue.Delivery) {
 	for _, endpoint := range endpoints {
 		if endpoint.Wants(n.Type, n.Data.Team, n.Data.Cluster) {
-			deliveries = append(deliveries, queue.Delivery{Endpoint: endpoint.Name, ID: "msg_" + rand.Text(), Body: string(spec.MustJSON(n))})
+			deliveries = append(deliveries,
+				queue.Delivery{Endpoint: endpoint.Name, ID: "msg_" + rand.Text(), Body: string(spec.MustJSON(n))})
 		}
 	}
 	return deliveries

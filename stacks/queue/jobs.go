@@ -64,7 +64,8 @@ func (j *Jobs) Open(ctx context.Context, db *store.Store, log *slog.Logger, work
 	stopping, j.stopDeliveries = context.WithCancel(context.Background())
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &deliveryWorker{stopping: stopping, deliver: work.Deliver})
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error { return work.Execute(ctx, job.Args) }))
+	river.AddWorker(workers,
+		river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error { return work.Execute(ctx, job.Args) }))
 	j.client, err = river.NewClient(newDriver(db), &river.Config{
 		Queues: map[string]river.QueueConfig{
 			// A job exists only once the scheduler lets its run start, so River needs no limit of its own.

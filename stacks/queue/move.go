@@ -22,7 +22,8 @@ func CopyDeliveries(ctx context.Context, from, to *store.Store, tx *store.Tx) er
 		return err
 	}
 	pending := river.NewJobListParams().Kinds(Delivery{}.Kind()).
-		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
+		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable,
+			rivertype.JobStateScheduled)
 	for {
 		page, err := source.JobList(ctx, pending)
 		if err != nil || len(page.Jobs) == 0 {

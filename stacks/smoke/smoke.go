@@ -74,7 +74,8 @@ func (t *Test) exercise(ctx context.Context, put stacks.Submission, size int) er
 		{"resize", scale, spec.ActionUpdate, 2 * size},
 		{"refresh", stacks.Submission{Action: api.ActionRefresh}, "", 2 * size},
 	} {
-		if err := t.step(ctx, step.name, step.sub, func(run *api.Run) error { return t.expect(ctx, run, step.action, step.size) }); err != nil {
+		verify := func(run *api.Run) error { return t.expect(ctx, run, step.action, step.size) }
+		if err := t.step(ctx, step.name, step.sub, verify); err != nil {
 			return err
 		}
 	}
@@ -109,7 +110,8 @@ func (t *Test) step(ctx context.Context, name string, sub stacks.Submission, ver
 	if err != nil {
 		outcome, err = "FAIL", fmt.Errorf("%s: %w", name, err)
 	}
-	_, _ = fmt.Fprintf(t.out, "%-4s  %-10s  %s\n", outcome, name, time.Since(began).Round(time.Millisecond)) // a closed terminal must not stop the clean-up
+	// A closed terminal must not stop the clean-up.
+	_, _ = fmt.Fprintf(t.out, "%-4s  %-10s  %s\n", outcome, name, time.Since(began).Round(time.Millisecond))
 	return err
 }
 

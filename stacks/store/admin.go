@@ -40,7 +40,8 @@ func (tx *Tx) UpdateToken(token api.Token) error {
 
 // AddAudit appends to the audit log.
 func (tx *Tx) AddAudit(entry api.AuditEntry) error {
-	return tx.exec(`INSERT INTO audit (caller, cluster, pool, doc) VALUES ($1, $2, $3, $4)`, entry.Caller, entry.Cluster, entry.Pool, encode(entry))
+	return tx.exec(`INSERT INTO audit (caller, cluster, pool, doc) VALUES ($1, $2, $3, $4)`,
+		entry.Caller, entry.Cluster, entry.Pool, encode(entry))
 }
 
 // AuditFilter narrows the audit log. Empty fields match everything.
@@ -71,5 +72,6 @@ func (tx *Tx) SetFreeze(cluster string, freeze *api.Freeze) error {
 	if freeze == nil {
 		return tx.exec(`DELETE FROM freezes WHERE cluster = $1`, cluster)
 	}
-	return tx.exec(`INSERT INTO freezes (cluster, doc) VALUES ($1, $2) ON CONFLICT (cluster) DO UPDATE SET doc = $2`, cluster, encode(freeze))
+	return tx.exec(`INSERT INTO freezes (cluster, doc) VALUES ($1, $2) ON CONFLICT (cluster) DO UPDATE SET doc = $2`,
+		cluster, encode(freeze))
 }

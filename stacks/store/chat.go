@@ -34,7 +34,8 @@ func (tx *Tx) AddChatRequest(digest string, now, forgetBefore time.Time) (added 
 	if err := tx.exec(`DELETE FROM chat_requests WHERE seen_at < $1`, millis(forgetBefore)); err != nil {
 		return false, err
 	}
-	err = scalars(tx.Queries, []any{&added}, `INSERT INTO chat_requests (digest, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING TRUE`,
+	err = scalars(tx.Queries, []any{&added},
+		`INSERT INTO chat_requests (digest, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING TRUE`,
 		digest, millis(now))
 	return added, err
 }
@@ -55,7 +56,8 @@ func (tx *Tx) UpdateChatReport(r ChatReport) error {
 
 // OwesChatReport reports whether a report is still a replica's to post.
 func (q Queries) OwesChatReport(r ChatReport, replica string) (owes bool, err error) {
-	err = scalars(q, []any{&owes}, `SELECT replica = $4 AND NOT done FROM chat_reports WHERE run = $1 AND door = $2 AND channel = $3`,
+	err = scalars(q, []any{&owes},
+		`SELECT replica = $4 AND NOT done FROM chat_reports WHERE run = $1 AND door = $2 AND channel = $3`,
 		r.Run, r.Interface, r.Channel, replica)
 	return owes, err
 }

@@ -13,7 +13,8 @@ func (tx *Tx) AddEvents(run string, events ...api.Event) error {
 		return nil
 	}
 	var last int
-	if err := scalars(tx.Queries, []any{&last}, `SELECT COALESCE(MAX(seq), 0) FROM events WHERE run = $1`, run); err != nil {
+	err := scalars(tx.Queries, []any{&last}, `SELECT COALESCE(MAX(seq), 0) FROM events WHERE run = $1`, run)
+	if err != nil {
 		return err
 	}
 	tx.Signal(run)

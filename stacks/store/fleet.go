@@ -31,5 +31,7 @@ func (q Queries) Tallies(grants []access.Grant, want PoolFilter) ([]Tally, error
 
 // RunsWithoutPreviews lists the latest runs under a pool's name, newest first.
 func (q Queries) RunsWithoutPreviews(cluster, pool string, limit int) ([]run.Run, error) {
-	return all[run.Run](q, `SELECT doc FROM runs WHERE cluster = $1 AND pool = $2 AND NOT dry_run ORDER BY seq DESC LIMIT $3`, cluster, pool, limit)
+	return all[run.Run](q,
+		`SELECT doc FROM runs WHERE cluster = $1 AND pool = $2 AND NOT dry_run ORDER BY seq DESC LIMIT $3`,
+		cluster, pool, limit)
 }

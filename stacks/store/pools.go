@@ -46,7 +46,8 @@ func (want PoolFilter) filter(grants []access.Grant) (f filter) {
 		f.where("drifted")
 	}
 	for word := range strings.FieldsSeq(strings.ToLower(want.Search)) {
-		f.where(`LOWER(cluster || '/' || name || ' ' || team || ' ' || machine_type) LIKE ` + f.arg("%"+likeEscaper.Replace(word)+"%") + ` ESCAPE '\'`)
+		f.where(`LOWER(cluster || '/' || name || ' ' || team || ' ' || machine_type) LIKE ` +
+			f.arg("%"+likeEscaper.Replace(word)+"%") + ` ESCAPE '\'`)
 	}
 	return f
 }
@@ -128,12 +129,14 @@ func (tx *Tx) DeletePool(cluster, name string) error {
 
 // AddRevision records a spec as applied.
 func (tx *Tx) AddRevision(cluster, name string, r api.Revision) error {
-	return tx.exec(`INSERT INTO revisions (cluster, pool, revision, doc) VALUES ($1, $2, $3, $4)`, cluster, name, r.Revision, encode(r))
+	return tx.exec(`INSERT INTO revisions (cluster, pool, revision, doc) VALUES ($1, $2, $3, $4)`,
+		cluster, name, r.Revision, encode(r))
 }
 
 // Revision returns one revision of a pool.
 func (q Queries) Revision(cluster, name string, revision int) (*api.Revision, error) {
-	return one[api.Revision](q, `SELECT doc FROM revisions WHERE cluster = $1 AND pool = $2 AND revision = $3`, cluster, name, revision)
+	return one[api.Revision](q, `SELECT doc FROM revisions WHERE cluster = $1 AND pool = $2 AND revision = $3`,
+		cluster, name, revision)
 }
 
 // Revisions lists a pool's revisions, newest first.

@@ -50,7 +50,8 @@ func Connect(ctx context.Context, url string, stall time.Duration) (*Store, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{writer: limited(stdlib.OpenDB(*config), 1), readers: limited(stdlib.OpenDB(*config), 8), SQL: limited(stdlib.OpenDB(*config), 3)}
+	s := &Store{writer: limited(stdlib.OpenDB(*config), 1), readers: limited(stdlib.OpenDB(*config), 8),
+		SQL: limited(stdlib.OpenDB(*config), 3)}
 	s.Queries = Queries{s.readers, &server{writeSlot: make(chan struct{}, 1), stopListening: s.listen(config)}}
 	if err = s.migrate(ctx); err == nil {
 		err = s.Write(ctx, (*Tx).openState)

@@ -25,7 +25,8 @@ func (q Queries) RunsDue(now time.Time) ([]run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return all[run.Run](q, `SELECT doc FROM runs WHERE status = 'awaiting_approval' AND due <= $1 OR status = 'running' AND due <= $2`,
+	return all[run.Run](q,
+		`SELECT doc FROM runs WHERE status = 'awaiting_approval' AND due <= $1 OR status = 'running' AND due <= $2`,
 		millis(now), millis(clock))
 }
 
@@ -68,7 +69,8 @@ func (q Queries) Queue(cluster, pool string) (run.Queue, error) {
 func (q Queries) openRuns(query string, args ...any) (open []run.Open, err error) {
 	err = each(q, func(rows *sql.Rows) error {
 		var r run.Open
-		err := rows.Scan(&r.ID, &r.Cluster, &r.Pool, &r.Team, &r.RequestedBy, &r.BlockedBy, &r.Kind, &r.Status, &r.DryRun, &r.Begun)
+		err := rows.Scan(&r.ID, &r.Cluster, &r.Pool, &r.Team, &r.RequestedBy, &r.BlockedBy, &r.Kind,
+			&r.Status, &r.DryRun, &r.Begun)
 		open = append(open, r)
 		return err
 	}, query, args...)

@@ -32,7 +32,8 @@ func (tx *Tx) AddSession(hash string, session Session, now time.Time) error {
 	if err := tx.exec(`DELETE FROM sessions WHERE expires_at <= $1`, millis(now)); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO sessions (hash, expires_at, doc) VALUES ($1, $2, $3)`, hash, millis(session.ExpiresAt), encode(session))
+	return tx.exec(`INSERT INTO sessions (hash, expires_at, doc) VALUES ($1, $2, $3)`, hash,
+		millis(session.ExpiresAt), encode(session))
 }
 
 // DeleteSession ends a session.

@@ -18,7 +18,8 @@ func Open(ctx context.Context, path string) (_ *Store, err error) {
 		return (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&" + options}).String()
 	}
 	s := &Store{}
-	s.writer, err = sql.Open("sqlite", source("_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"))
+	s.writer, err = sql.Open("sqlite",
+		source("_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ func (tx *Tx) openState() error {
 	if err := scalars(tx.Queries, []any{&tx.server.statePrefix}, `SELECT current_database() || '/'`); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE pulumi_state SET key = $1 || substr(key, strpos(key, '/') + 1) WHERE NOT starts_with(key, $1)`, tx.server.statePrefix)
+	return tx.exec(`UPDATE pulumi_state SET key = $1 || substr(key, strpos(key, '/') + 1) WHERE NOT starts_with(key, $1)`,
+		tx.server.statePrefix)
 }
 
 // StateFile returns a file of Pulumi's state, or nil if there is none.
@@ -32,7 +33,8 @@ func (q Queries) StateFile(path string) ([]byte, error) {
 
 // StatePaths lists, in order, the files whose path has a prefix.
 func (q Queries) StatePaths(prefix string) ([]string, error) {
-	return texts(q, `SELECT substr(key, length($2) + 1) FROM pulumi_state WHERE `+hasPrefix+` ORDER BY key`, q.server.statePrefix+prefix, q.server.statePrefix)
+	return texts(q, `SELECT substr(key, length($2) + 1) FROM pulumi_state WHERE `+hasPrefix+` ORDER BY key`,
+		q.server.statePrefix+prefix, q.server.statePrefix)
 }
 
 // SetStateFile writes a file of Pulumi's state or, given nil, removes it.
@@ -46,7 +48,8 @@ func (tx *Tx) SetStateFile(path string, data []byte) error {
 
 // trimState removes all but the last few of the files whose path has a prefix.
 func (tx *Tx) trimState(prefix string, keep int) error {
-	return tx.exec(`DELETE FROM pulumi_state WHERE key IN (SELECT key FROM pulumi_state WHERE `+hasPrefix+` ORDER BY key DESC OFFSET $2)`,
+	return tx.exec(`DELETE FROM pulumi_state WHERE key IN (SELECT key FROM pulumi_state WHERE `+
+		hasPrefix+` ORDER BY key DESC OFFSET $2)`,
 		tx.server.statePrefix+prefix, keep)
 }
 

@@ -1,4 +1,5 @@
-// Package words holds the phrases and written forms that the web pages, chat and poolctl share. It imports no Pulumi code.
+// Package words holds the phrases and written forms that the web pages, chat and poolctl share.
+// It imports no Pulumi code.
 package words
 
 import (

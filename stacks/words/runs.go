@@ -42,7 +42,8 @@ func Steps(plan spec.Plan) string {
 	return strings.Join(all, ", then ")
 }
 
-// ReplaceEffect says what a way of replacing a pool means for its workloads. Before one is chosen, it says what both have in common.
+// ReplaceEffect says what a way of replacing a pool means for its workloads.
+// Before one is chosen, it says what both have in common.
 func ReplaceEffect(way api.Replace) string {
 	switch way {
 	case api.Surge:

@@ -131,7 +131,8 @@ func (l *Layout) field(s *schema.Schema, path string, node *yaml.Node) *Field {
 
 func (l *Layout) properties(s *schema.Schema, path string, node *yaml.Node) (fields []*Field) {
 	rank := func(name string) uint { return uint(slices.Index(l.First, name)) } // -1 wraps, and so comes last
-	names := slices.SortedFunc(maps.Keys(s.Properties), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(s.Properties),
+		func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
 	for _, name := range names {
 		f := l.field(s.Properties[name], schema.Join(path, name), property(node, name))
 		f.Name, f.Label = name, label(name)

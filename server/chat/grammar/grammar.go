@@ -75,16 +75,21 @@ type form struct {
 }
 
 var forms = []form{
-	{verb: List, usage: "[CLUSTER] [team=…] [status=…]", purpose: "the pools you may see", keys: []string{"cluster", "team", "status", "after"}},
+	{verb: List, usage: "[CLUSTER] [team=…] [status=…]", purpose: "the pools you may see",
+		keys: []string{"cluster", "team", "status", "after"}},
 	{verb: Show, usage: "POOL | RUN", purpose: "a pool's nodes, spec and drift, or a run's plan", needsTarget: true},
-	{verb: Create, usage: "CLUSTER/NAME size=3 machineType=… [ttl=8h] [team=…]", purpose: "plan a new pool", needsTarget: true, takesSpec: true},
-	{verb: Scale, usage: "POOL size=5 | +2 | -2 | min=1 max=9 [for=4h] | reset", purpose: "plan a resize", needsTarget: true, keys: []string{"size", "by", "min", "max", "for"}},
+	{verb: Create, usage: "CLUSTER/NAME size=3 machineType=… [ttl=8h] [team=…]", purpose: "plan a new pool",
+		needsTarget: true, takesSpec: true},
+	{verb: Scale, usage: "POOL size=5 | +2 | -2 | min=1 max=9 [for=4h] | reset", purpose: "plan a resize",
+		needsTarget: true, keys: []string{"size", "by", "min", "max", "for"}},
 	{
 		verb: Schedule, usage: `POOL [cron="0 20 * * MON-FRI" timeZone=UTC size=0 | min=1 max=9 | reset] [remove=2 | clear]`,
-		purpose: "list schedules, or plan adding or removing one", needsTarget: true, keys: []string{"cron", "timezone", "size", "min", "max", "remove"},
+		purpose: "list schedules, or plan adding or removing one", needsTarget: true,
+		keys: []string{"cron", "timezone", "size", "min", "max", "remove"},
 	},
 	{verb: Extend, usage: "POOL [for=4h]", purpose: "put off the pool's expiry", needsTarget: true, keys: []string{"for"}},
-	{verb: Preview, usage: "POOL [machineType=… ttl=8h repairDrift=true labels.tier=gold …]", purpose: "plan any other change", needsTarget: true, takesSpec: true},
+	{verb: Preview, usage: "POOL [machineType=… ttl=8h repairDrift=true labels.tier=gold …]",
+		purpose: "plan any other change", needsTarget: true, takesSpec: true},
 	{verb: Refresh, usage: "POOL", purpose: "read the pool from its cloud", needsTarget: true},
 	{verb: Delete, usage: "POOL", purpose: "plan a deletion", needsTarget: true},
 	{verb: Approve, usage: "[RUN]", purpose: "approve a run, or list those waiting or paused"},

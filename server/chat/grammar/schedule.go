@@ -22,7 +22,8 @@ func (c Command) Reschedule(schedules []spec.Schedule) ([]spec.Schedule, error) 
 	case remove == All:
 		schedules = nil
 	case n < 1 || n > len(schedules):
-		return nil, schema.Invalid("remove", "expected a schedule's number in /pool schedule %s, which lists %d", c.Target, len(schedules))
+		return nil, schema.Invalid("remove", "expected a schedule's number in /pool schedule %s, which lists %d",
+			c.Target, len(schedules))
 	default:
 		schedules = slices.Delete(schedules, n-1, n)
 	}

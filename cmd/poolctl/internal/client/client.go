@@ -112,7 +112,8 @@ func (c *Client) do(ctx context.Context, r Request, header http.Header, read fun
 	}
 	delays.InitialInterval, delays.MaxInterval = 100*time.Millisecond, 3*time.Second
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, c.try(ctx, r, header, read) },
-		backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(retryLimit), backoff.WithNotify(func(err error, _ time.Duration) {
+		backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(retryLimit),
+		backoff.WithNotify(func(err error, _ time.Duration) {
 			if !notified {
 				notified = true
 				c.onRetry(err)
@@ -164,7 +165,8 @@ func refusal(response *http.Response) error {
 		}
 		return backoff.Permanent(&problem)
 	}
-	err := fmt.Errorf("%s answered %s, and not as poolkeeper does: check POOLKEEPER_URL", response.Request.URL.Host, response.Status)
+	err := fmt.Errorf("%s answered %s, and not as poolkeeper does: check POOLKEEPER_URL",
+		response.Request.URL.Host, response.Status)
 	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
 		return err // A proxy says this while the service restarts.
 	}
@@ -173,7 +175,8 @@ func refusal(response *http.Response) error {
 
 func expectType(response *http.Response, want string) error {
 	if got := response.Header.Get("Content-Type"); !strings.HasPrefix(got, want) {
-		return backoff.Permanent(fmt.Errorf("%s answered with %q instead of %s: check POOLKEEPER_URL", response.Request.URL.Host, got, want))
+		return backoff.Permanent(fmt.Errorf("%s answered with %q instead of %s: check POOLKEEPER_URL",
+			response.Request.URL.Host, got, want))
 	}
 	return nil
 }

@@ -59,7 +59,8 @@ func (c *Client) Follow(ctx context.Context, id string, observe func(api.Event))
 
 func stops(event api.Event) bool { return event.Status.Finished() || event.Status == api.RunPaused }
 
-// readEvents reads until the stream ends or breaks, or observe returns false. The service writes an event's data on one line.
+// readEvents reads until the stream ends or breaks, or observe returns false.
+// The service writes an event's data on one line.
 func readEvents(stream io.Reader, observe func(api.Event) bool) {
 	for lines := bufio.NewReader(stream); ; {
 		line, err := lines.ReadBytes('\n')
@@ -75,7 +76,8 @@ func readEvents(stream io.Reader, observe func(api.Event) bool) {
 
 // Log returns the engine's log of a run, as far as it has got.
 func (c *Client) Log(ctx context.Context, id string) (log []byte, err error) {
-	err = c.do(ctx, Request{Method: http.MethodGet, Path: RunPath(id) + "/log"}, http.Header{}, func(response *http.Response) (err error) {
+	request := Request{Method: http.MethodGet, Path: RunPath(id) + "/log"}
+	err = c.do(ctx, request, http.Header{}, func(response *http.Response) (err error) {
 		if err = expectType(response, "text/plain"); err == nil {
 			log, err = io.ReadAll(response.Body)
 		}

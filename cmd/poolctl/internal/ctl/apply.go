@@ -60,7 +60,9 @@ func (s *Session) Apply(ctx context.Context, files []string, parallel int, optio
 			failures[i] = d.Locate(errors.New("not applied, since an earlier document did not succeed"))
 			return
 		}
-		request := client.Request{Method: http.MethodPost, Path: client.RunPath(previews[i].ID) + "/apply", Query: options.query()}
+		request := client.Request{
+			Method: http.MethodPost, Path: client.RunPath(previews[i].ID) + "/apply", Query: options.query(),
+		}
 		var err error
 		if runs[i], err = s.start(ctx, request, options.NoWait); err != nil {
 			failed.Store(true)
@@ -76,7 +78,9 @@ func (s *Session) Apply(ctx context.Context, files []string, parallel int, optio
 }
 
 // plan reads the files and previews each document. Its error has the mistakes of all of them.
-func (s *Session) plan(ctx context.Context, files []string, options Options) (documents []manifest.Document, previews []api.Run, err error) {
+func (s *Session) plan(
+	ctx context.Context, files []string, options Options,
+) (documents []manifest.Document, previews []api.Run, err error) {
 	for _, file := range files {
 		name, text, mistakes := s.readFile(file, maxManifestMiB)
 		if mistakes == nil {
@@ -97,7 +101,9 @@ func (s *Session) plan(ctx context.Context, files []string, options Options) (do
 	each(documents, parallelPreviews, func(i int, d manifest.Document) {
 		options := options
 		options.DryRun, options.Team = true, cmp.Or(d.Team, options.Team)
-		request := client.Request{Method: http.MethodPut, Path: Address{d.Cluster, d.Name}.path(), Query: options.query(), Body: d.Spec}
+		request := client.Request{
+			Method: http.MethodPut, Path: Address{d.Cluster, d.Name}.path(), Query: options.query(), Body: d.Spec,
+		}
 		var err error
 		if previews[i], err = s.start(ctx, request, false); err != nil {
 			failures[i] = d.Locate(byField(err))

@@ -19,7 +19,8 @@ import (
 const maxStateMiB = 256
 
 func importRequest(pool Address, id string, options Options) client.Request {
-	return client.Request{Method: http.MethodPost, Path: pool.path() + "/import", Query: options.query(), Body: spec.MustJSON(api.Import{ID: id})}
+	body := spec.MustJSON(api.Import{ID: id})
+	return client.Request{Method: http.MethodPost, Path: pool.path() + "/import", Query: options.query(), Body: body}
 }
 
 // Import adopts one pool by its cloud's ID, and shows the document that describes it.
@@ -80,14 +81,18 @@ func (s *Session) ImportState(ctx context.Context, file string, options Options)
 	return errors.Join(append(failures, s.show(adoptions, releaseScript(adoptions)))...)
 }
 
-func (s *Session) adopt(ctx context.Context, a *adoption, pool statefile.Pool, clusters []api.Cluster, managed []api.Pool, options Options) error {
-	i := slices.IndexFunc(clusters, func(c api.Cluster) bool { return c.Provider == pool.Provider && c.ID == pool.ClusterID })
+func (s *Session) adopt(
+	ctx context.Context, a *adoption, pool statefile.Pool, clusters []api.Cluster, managed []api.Pool, options Options,
+) error {
+	i := slices.IndexFunc(clusters,
+		func(c api.Cluster) bool { return c.Provider == pool.Provider && c.ID == pool.ClusterID })
 	if i < 0 {
 		return fmt.Errorf("no %s cluster that you can see has the ID %q", pool.Provider, pool.ClusterID)
 	}
 	address := Address{clusters[i].Name, pool.Name()}
+	sameID := func(g api.Generation) bool { return g.ID == pool.ID }
 	for _, m := range managed {
-		if m.Cluster == address.Cluster && slices.ContainsFunc(m.Generations, func(g api.Generation) bool { return g.ID == pool.ID }) {
+		if m.Cluster == address.Cluster && slices.ContainsFunc(m.Generations, sameID) {
 			a.Pool, a.Result = Address{m.Cluster, m.Name}.String(), "already imported"
 			return nil
 		}

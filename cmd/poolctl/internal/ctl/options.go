@@ -16,8 +16,8 @@ type Options struct {
 func (o Options) query() map[string]string {
 	flag := map[bool]string{true: "true"}
 	return map[string]string{
-		"dryRun": flag[o.DryRun], "replace": o.Replace, "team": o.Team, "allowControlPlaneLoss": flag[o.AllowControlPlaneLoss],
-		"skipDrain": flag[o.SkipDrain], "revive": flag[o.Revive], "rebuild": flag[o.Rebuild],
+		"dryRun": flag[o.DryRun], "replace": o.Replace, "team": o.Team, "skipDrain": flag[o.SkipDrain],
+		"allowControlPlaneLoss": flag[o.AllowControlPlaneLoss], "revive": flag[o.Revive], "rebuild": flag[o.Rebuild],
 	}
 }
 

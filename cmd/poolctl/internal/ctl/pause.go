@@ -40,7 +40,8 @@ func (s *Session) watchQueue(ctx context.Context, run api.Run, queued *atomic.Bo
 			continue
 		}
 		// Whatever stops this call stops the run's events too, which then report it.
-		if paused, _ := s.pausedRuns(ctx, Filter{Cluster: run.Cluster, Pool: run.Pool}); len(paused) > 0 && paused[0].ID != run.ID {
+		paused, _ := s.pausedRuns(ctx, Filter{Cluster: run.Cluster, Pool: run.Pool})
+		if len(paused) > 0 && paused[0].ID != run.ID {
 			return fmt.Errorf("%s stays queued, since %w", run.ID, errPaused(paused[0]))
 		}
 	}

@@ -47,7 +47,8 @@ func (s *Session) checkCluster(ctx context.Context, filter Filter) error {
 func (s *Session) Runs(ctx context.Context, filter Filter, limit int) ([]api.Run, error) {
 	query := filter.query()
 	query["limit"] = strconv.Itoa(limit)
-	page, err := client.Call[api.Page[api.Run]](ctx, s.Client, client.Request{Method: http.MethodGet, Path: "/v1/runs", Query: query})
+	page, err := client.Call[api.Page[api.Run]](ctx, s.Client,
+		client.Request{Method: http.MethodGet, Path: "/v1/runs", Query: query})
 	if err == nil && len(page.Items) == 0 {
 		err = s.checkCluster(ctx, filter)
 	}

@@ -67,7 +67,8 @@ func Runs(runs []api.Run) string {
 // Tokens is a table of tokens.
 func Tokens(tokens []api.Token) string {
 	return Table("NAME GRANTS EXPIRES REVOKED OWNER HELD", tokens, func(t api.Token) []string {
-		return []string{t.Name, Grants(t.Grants), timestamp(t.ExpiresAt), timestamp(t.RevokedAt), t.Owner, map[bool]string{true: "held"}[t.Held]}
+		return []string{t.Name, Grants(t.Grants), timestamp(t.ExpiresAt), timestamp(t.RevokedAt),
+			t.Owner, map[bool]string{true: "held"}[t.Held]}
 	})
 }
 

@@ -32,7 +32,8 @@ func StaysExpired(run api.Run) bool {
 func heading(run api.Run) string {
 	switch {
 	case StaysExpired(run):
-		return fmt.Sprintf("%s: skipped, since it expired on %s; --revive creates it again", Subject(run), words.Time(run.Plan.ExpiredAt))
+		return fmt.Sprintf("%s: skipped, since it expired on %s; --revive creates it again",
+			Subject(run), words.Time(run.Plan.ExpiredAt))
 	case !Pending(run):
 		return Subject(run) + ": no changes"
 	case run.Plan.Action == spec.ActionReplace && run.Request.Replace == api.Surge:
@@ -105,7 +106,8 @@ func details(run api.Run) (lines []string) {
 		lines = append(lines, "# steps: "+words.Steps(plan))
 	}
 	if c := plan.Cost; c != nil && c.Change != 0 {
-		lines = append(lines, Line(fmt.Sprintf("# monthly cost: %.2f -> %.2f %s (%+.2f)", c.From, c.To, c.Currency, c.Change)))
+		lines = append(lines,
+			Line(fmt.Sprintf("# monthly cost: %.2f -> %.2f %s (%+.2f)", c.From, c.To, c.Currency, c.Change)))
 	}
 	for _, note := range plan.Notes {
 		lines = append(lines, "# "+Line(note))

@@ -44,7 +44,8 @@ func Warnings(pool api.Pool) (warnings []string) {
 			subjectOf(pool), words.Held(pool), pool.Cluster, pool.Name))
 	}
 	if outputs := pool.Outputs; outputs != nil && outputs.Error != nil {
-		warnings = append(warnings, fmt.Sprintf("%s could not be read, so its figures may be old: %s", subjectOf(pool), outputs.Error.Message))
+		warnings = append(warnings, fmt.Sprintf("%s could not be read, so its figures may be old: %s",
+			subjectOf(pool), outputs.Error.Message))
 	}
 	return warnings
 }
@@ -69,7 +70,8 @@ func Drift(pool api.Pool) string {
 	var text strings.Builder
 	text.WriteString(subject + ": drifted\n")
 	for _, c := range pool.Drift {
-		text.WriteString(Line(fmt.Sprintf("  %s: the cloud has %s, the spec says %s", c.Field, value(c.From), value(c.To))) + "\n")
+		line := fmt.Sprintf("  %s: the cloud has %s, the spec says %s", c.Field, value(c.From), value(c.To))
+		text.WriteString(Line(line) + "\n")
 	}
 	return text.String()
 }

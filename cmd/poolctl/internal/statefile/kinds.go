@@ -32,13 +32,19 @@ var kinds = []kind{
 		// The cluster may have been given by name or in full.
 		return fmt.Sprintf("projects/%s/locations/%s/clusters/%s", a.Project, a.Location, path.Base(a.Cluster))
 	}},
-	{"openstack", []string{"openstack_containerinfra_nodegroup_v1", "openstack:containerinfra/nodeGroup:NodeGroup"}, idBefore("/")},
+	{"openstack", []string{
+		"openstack_containerinfra_nodegroup_v1", "openstack:containerinfra/nodeGroup:NodeGroup",
+	}, idBefore("/")},
 	{"rancher2", []string{"rancher2_node_pool", "rancher2:index/nodePool:NodePool"}, idBefore(":")},
-	{"scaleway", []string{"scaleway_k8s_pool", "scaleway:kubernetes/pool:Pool", "scaleway:index/kubernetesNodePool:KubernetesNodePool"}, func(a attributes) string {
+	{"scaleway", []string{
+		"scaleway_k8s_pool", "scaleway:kubernetes/pool:Pool", "scaleway:index/kubernetesNodePool:KubernetesNodePool",
+	}, func(a attributes) string {
 		// The cluster may have been given without its region.
 		return idBefore("/")(a) + "/" + path.Base(cmp.Or(a.TerraformCluster, a.PulumiCluster))
 	}},
-	{"upcloud", []string{"upcloud_kubernetes_node_group", "upcloud:index/kubernetesNodeGroup:KubernetesNodeGroup"}, idBefore("/")},
+	{"upcloud", []string{
+		"upcloud_kubernetes_node_group", "upcloud:index/kubernetesNodeGroup:KubernetesNodeGroup",
+	}, idBefore("/")},
 }
 
 func idBefore(separator string) func(attributes) string {
