@@ -17,8 +17,8 @@ func (s *Service) maskFor(caller access.Caller, cluster, team string) mask.Mask 
 	return mask.Of(s.Config().Clusters[cluster])
 }
 
-func isChat(door string) bool {
-	return door == config.SlackInterface || door == config.MattermostInterface
+func isChat(name string) bool {
+	return name == config.SlackInterface || name == config.MattermostInterface
 }
 
 func (s *Service) showPool(caller access.Caller, p *pool.Pool) api.Pool {

@@ -7,6 +7,7 @@ import (
 	"poolkeeper/programs/spec"
 	"poolkeeper/stacks/api"
 	"poolkeeper/stacks/pool"
+	"poolkeeper/stacks/words"
 )
 
 // refusals applies every rule that can stand in the way of a valid plan. Those that asking again can lift come last.
@@ -70,9 +71,10 @@ func (f Facts) checkReplacement(d Decision) *api.Error {
 	if d.Plan.Action != spec.ActionReplace || f.Run.Request.Replace != "" {
 		return nil
 	}
-	advice := "ask again with replace=recreate, which deletes every node before it creates the new pool"
+	const recreate = "with replace=recreate, which deletes every node before it creates the new pool"
+	advice := "ask again " + recreate + ". " + words.NoSurge
 	if f.Cluster.Kubeconfig != "" {
-		advice += ", or with replace=surge, which moves the workloads to new nodes first"
+		advice = "ask again with replace=surge (recommended), which moves the workloads to new nodes first, or " + recreate
 	}
 	causes := slices.DeleteFunc(slices.Clone(d.Plan.Changes), func(c spec.Change) bool { return !c.Replaces })
 	if len(causes) == 0 {

@@ -203,6 +203,7 @@ func (w *world) mend() {
 	w.editGroups(func(g *group) { g.blocked = false })
 	defer w.lock()()
 	w.cloud.writeFault, w.cloud.readFault, w.cloud.kubernetesDownUntil, w.cloud.stock = nil, fault{}, time.Time{}, 100
+	w.cloud.blocksDrains = false
 	for _, g := range w.cloud.groups {
 		if g.failed && !g.deleting {
 			w.cloud.resize(g, g.target)
@@ -264,6 +265,11 @@ func (w *world) backUpOrRestore() {
 func (w *world) previewAndApply() {
 	sub := w.anyRequest()
 	if w.anyOpen(api.RunQueued, api.RunRunning, api.RunPaused) != "" || sub.Action == api.ActionReapply || sub.Action == api.ActionRefresh {
+		return
+	}
+	// An override can run out between one decision and the next.
+	if revisions, _ := w.db.Revisions(cluster, sub.Pool, store.Paging{Limit: 100}); sub.Action == api.ActionRollback &&
+		slices.ContainsFunc(revisions.Items, func(r api.Revision) bool { return r.Override.IsTimed() }) {
 		return
 	}
 	w.mend()

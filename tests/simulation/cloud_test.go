@@ -26,6 +26,8 @@ type model struct {
 	readFault            fault
 	kubernetesDownUntil  time.Time
 	providerReturnsEarly bool
+	// blocksDrains puts a pod that will not be evicted on each new group.
+	blocksDrains bool
 }
 
 type fault struct {
@@ -69,7 +71,7 @@ func (m *model) advance() {
 
 func (m *model) add(name, plan string, labels map[string]string, size int) *group {
 	m.made++
-	g := &group{serial: m.made, name: name, plan: plan, labels: labels, createdAt: time.Now()}
+	g := &group{serial: m.made, name: name, plan: plan, labels: labels, createdAt: time.Now(), blocked: m.blocksDrains}
 	m.groups[name] = g
 	m.resize(g, size)
 	return g

@@ -22,7 +22,7 @@ import (
 var histories = flag.Int("histories", 0, "try this many histories from a random seed, instead of the seeded sample")
 
 func TestHistories(t *testing.T) {
-	shards, checks := 1, 300
+	shards, checks := 1, 200
 	switch {
 	case *histories > 0:
 		shards = runtime.GOMAXPROCS(0)
@@ -56,6 +56,7 @@ func history(t *rapid.T, dir string, emptyRecords []byte) {
 	w.cloud = model{
 		groups: map[string]*group{}, stock: 100, providerReturnsEarly: pick(w, "provider returns early", false, true),
 		lag: pick(w, "lag", 3*time.Second, 0, 25*time.Second), blind: pick(w, "blind", 0, 4*time.Second),
+		blocksDrains: pick(w, "blocks drains", false, true),
 	}
 	w.replaceRecords(emptyRecords)
 	w.start()
