@@ -13,7 +13,7 @@ import (
 	"poolkeeper/stacks/config"
 )
 
-// Mask's methods return copies. The zero Mask hides nothing.
+// Mask has methods that return masked copies. The zero Mask hides nothing.
 type Mask struct{ programs.Mask }
 
 // Of returns a cluster's mask. Runs outlast their cluster, so for nil it hides what any cloud would by default.

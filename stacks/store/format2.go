@@ -59,7 +59,7 @@ func (tx *Tx) convertPool(old *pool1) error {
 		p.Failure = old.Error
 	}
 	if p.Current != nil {
-		p.Current = old.observation1.of(*p.Current)
+		p.Current = old.of(*p.Current)
 	}
 	if next := old.Successor; next != nil && next.Generation.N != 0 {
 		p.Next = next.of(next.Generation)
