@@ -134,7 +134,14 @@ func (x *execution) cleanUp(ctx context.Context, failure error) {
 	if !g.MayExist() || x.Abandons() {
 		return
 	}
-	if err := x.withSession(ctx, func(ctx context.Context) error { return x.read(ctx, g) }); err != nil {
+	err := x.withSession(ctx, func(ctx context.Context) error {
+		if err := x.read(ctx, g); err != nil || g.State != pool.Intended || api.HasCode(failure, api.CloudError) {
+			return err
+		}
+		// The create was cut short before the cloud could answer for it.
+		return x.awaitCreated(ctx, g, min(x.lag(), lateCreateLag))
+	})
+	if err != nil {
 		x.journal.logf("could not read the pool afterwards: %v", err)
 	} else if g.State == pool.Intended {
 		g.State = pool.Gone

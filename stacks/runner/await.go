@@ -16,6 +16,8 @@ const (
 	lagLimit = time.Minute
 	// refusalLag is how long to look for a change that the provider says was refused.
 	refusalLag = time.Second
+	// lateCreateLag is how long to look for a create that was interrupted, while someone waits for the run to stop.
+	lateCreateLag = 10 * time.Second
 )
 
 var errNotYet = errors.New("not yet")
@@ -54,15 +56,22 @@ func (x *execution) awaitCluster(ctx context.Context) error {
 	return x.await(ctx, func() (string, error) { return x.session.ClusterBusyWith(ctx, *x.Run.Spec) })
 }
 
-// awaitEffect polls until shown sees a change that the provider has returned from, with that failure
-// or none. It reports false if the change has had its time to show.
-func (x *execution) awaitEffect(ctx context.Context, failure error, shown func() (bool, error)) (ok bool, err error) {
-	limit, start := x.lag(), time.Now()
+// lagAfter is how long to look for a change that the provider has returned from, with that failure or none.
+func (x *execution) lagAfter(failure error) time.Duration {
 	if isRefusal(failure) {
-		limit = min(limit, refusalLag)
-	} else if failure != nil {
+		return min(x.lag(), refusalLag)
+	}
+	if failure != nil {
 		x.journal.logf("the provider did not see the change through, so the cloud decides")
 	}
+	return x.lag()
+}
+
+// awaitEffect polls until shown sees a change. It reports false if the limit passes first.
+func (x *execution) awaitEffect(
+	ctx context.Context, limit time.Duration, shown func() (bool, error),
+) (ok bool, err error) {
+	start := time.Now()
 	err = x.await(ctx, func() (obstacle string, err error) {
 		if ok, err = shown(); ok || time.Since(start) > limit {
 			return "", err

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"poolkeeper/programs/cloud"
 	"poolkeeper/stacks/api"
@@ -52,18 +53,27 @@ func (x *execution) create(ctx context.Context, step *run.Step, g *pool.Generati
 		}
 		return errNameTaken(g.CloudName, "")
 	}
-	// The cloud is asked first: a refresh that came too early would drop the ID that the provider has stored.
-	_, err := x.awaitEffect(ctx, failure, func() (bool, error) {
-		status, err := x.session.Status(ctx, g.Ref())
-		return status != nil, err
-	})
-	if err == nil {
-		err = x.read(ctx, g)
+	limit := x.lagAfter(failure)
+	if engine.IsKind(failure, engine.NameTaken) {
+		limit = x.lag() // The name may be taken by our own earlier try.
 	}
-	if err != nil || !g.Exists() {
+	if err := x.awaitCreated(ctx, g, limit); err != nil || !g.Exists() {
 		return unverified(failure, err)
 	}
 	return nil
+}
+
+// awaitCreated gives a create that long to show, and then reads its generation.
+// The cloud is asked first: a refresh that came too early would drop the ID that the provider has stored.
+func (x *execution) awaitCreated(ctx context.Context, g *pool.Generation, limit time.Duration) error {
+	_, err := x.awaitEffect(ctx, limit, func() (bool, error) {
+		status, err := x.session.Status(ctx, g.Ref())
+		return status != nil, err
+	})
+	if err != nil {
+		return err
+	}
+	return x.read(ctx, g)
 }
 
 // intend stores a new generation, once its name is known to be free and the stack has room for it.

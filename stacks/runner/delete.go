@@ -41,7 +41,7 @@ func (x *execution) deleteFromCloud(ctx context.Context, g *pool.Generation) (fa
 		}
 	}
 	// The provider's word is not enough: some take a refusal, or a pool that is still there, for success.
-	shown, err := x.awaitEffect(ctx, failure, func() (bool, error) {
+	shown, err := x.awaitEffect(ctx, x.lagAfter(failure), func() (bool, error) {
 		err := x.read(ctx, g)
 		return !g.Exists() || g.Live.Status.State == cloud.Deleting, err
 	})

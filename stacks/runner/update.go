@@ -93,7 +93,7 @@ func (x *execution) update(ctx context.Context, step *run.Step, g *pool.Generati
 	if failure != nil && !isAnswer(failure) || failure == nil && x.lacksNothing(g) {
 		return failure
 	}
-	shown, err := x.awaitEffect(ctx, failure, func() (bool, error) {
+	shown, err := x.awaitEffect(ctx, x.lagAfter(failure), func() (bool, error) {
 		if err := x.read(ctx, g); err != nil || !g.Exists() {
 			return true, err
 		}

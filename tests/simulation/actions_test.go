@@ -19,44 +19,6 @@ import (
 	"poolkeeper/stacks/store"
 )
 
-func pick[T any](w *world, label string, from ...T) T {
-	return rapid.SampledFrom(from).Draw(w.t, label)
-}
-
-func (w *world) anyPool() string { return pick(w, "pool", "web", "web", "web", "db") }
-func (w *world) anySize() int    { return rapid.IntRange(0, 6).Draw(w.t, "size") }
-
-// anyRequest may well be one that is refused.
-func (w *world) anyRequest() stacks.Submission {
-	sub := stacks.Submission{Cluster: cluster, Pool: w.anyPool()}
-	sub.Action = pick(w, "action", api.ActionPut, api.ActionPatch, api.ActionScale, api.ActionPatch, api.ActionDelete,
-		api.ActionPut, api.ActionRollback, api.ActionUnscale, api.ActionReapply, api.ActionRefresh)
-	body := ""
-	switch sub.Action {
-	case api.ActionPut:
-		body = w.anySpec()
-	case api.ActionPatch:
-		body = pick(w, "patch", "machineType: large", "ttl: null", fmt.Sprint("size: ", w.anySize()), "machineType: small",
-			"ttl: 16m", "deletionPolicy: prevent", "deletionPolicy: delete", "repairDrift: true", "{}")
-	case api.ActionScale:
-		body = pick(w, "scale", "{size: %d, for: 40m}", "size: %d", "{size: %d, for: 5m}", "by: %d", "by: -%d")
-		body = fmt.Sprintf(body, max(1, w.anySize()))
-	case api.ActionRollback:
-		body = fmt.Sprint("revision: ", rapid.IntRange(1, 3).Draw(w.t, "revision"))
-	}
-	if sub.Body = []byte(body); sub.Action != api.ActionScale && sub.Action != api.ActionUnscale {
-		sub.Replace = pick(w, "replace", api.Surge, api.Recreate, "")
-	}
-	sub.Revive = true
-	return sub
-}
-
-func (w *world) anySpec() string {
-	const schedules = `schedules: [{cron: "10,40 * * * *", timeZone: UTC, size: 1}, {cron: "25,55 * * * *", timeZone: UTC, size: 3}]`
-	return fmt.Sprintf("size: %d\nmachineType: %s\n%s", w.anySize(), pick(w, "machine", "small", "large"),
-		pick(w, "extra", "ttl: 16m", schedules, "", "repairDrift: true", "deletionPolicy: prevent"))
-}
-
 // submit returns nil if the request is refused.
 func (w *world) submit(sub stacks.Submission) *api.Run {
 	w.t.Logf("%s %s %s %q", time.Now().Format(time.TimeOnly), sub.Action, sub.Pool, sub.Body)

@@ -52,7 +52,7 @@ func TestHistories(t *testing.T) {
 // so that those it has meet each other more often.
 func history(t *rapid.T, dir string, emptyRecords []byte) {
 	w := &world{t: t, dir: dir, stacks: map[string]stack{}, requests: map[string]*request{}, pools: map[string]agreement{}}
-	w.config = w.anyConfig()
+	w.config, w.theme = w.anyConfig(), w.anyTheme()
 	w.cloud = model{
 		groups: map[string]*group{}, stock: 100, providerReturnsEarly: pick(w, "provider returns early", false, true),
 		lag: pick(w, "lag", 3*time.Second, 0, 25*time.Second), blind: pick(w, "blind", 0, 4*time.Second),
@@ -73,7 +73,7 @@ func history(t *rapid.T, dir string, emptyRecords []byte) {
 		do     func()
 		always bool
 	}{
-		{"request", w.request, true}, {"another request", w.request, true}, {"decide", w.decide, true}, {"pass", w.pass, true},
+		{"request", w.request, true}, {"ask", w.request, true}, {"decide", w.decide, true}, {"pass", w.pass, true},
 		{"preview", w.previewAndApply, false}, {"cancel", w.cancel, false}, {"extend", w.extend, false},
 		{"freeze", w.freeze, false}, {"block", w.blockDrains, false}, {"edit outside", w.editOutside, false},
 		{"fail", w.fail, false}, {"crash", w.crash, false}, {"backup", w.backUpOrRestore, false},

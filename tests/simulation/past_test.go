@@ -22,6 +22,8 @@ type past struct {
 type request struct {
 	api.Run
 	approved, executing bool
+	// resumed says that the run had begun before it last started.
+	resumed bool
 	// overtook says that the run started while a caller's request for the pool was awaiting approval.
 	overtook bool
 	// found are the sizes that the run may have read as the pool's.
@@ -134,7 +136,7 @@ func (p *process) started(id string) *request {
 	}
 	r := p.note(*view)
 	r.executing = true
-	if len(r.Steps) == 0 {
+	if r.resumed = len(r.Steps) > 0; !r.resumed {
 		r.overtook = slices.ContainsFunc(queue, func(other run.Open) bool {
 			return other.Status == api.RunAwaitingApproval && other.RequestedBy == operator.Name
 		})
@@ -157,9 +159,9 @@ func (p *past) noteSize(g *group) {
 
 func (p *process) stopped(r *request) {
 	view, err := p.service.Run(admin, r.ID)
-	revision := 0
+	revision, hasTimers := 0, false
 	if pool, _ := p.db.Pool(cluster, r.Pool); pool != nil {
-		revision = pool.Revision
+		revision, hasTimers = pool.Revision, pool.HasTimers()
 	}
 	defer p.lock()()
 	if r.executing = false; p.dead || err != nil {
@@ -179,6 +181,7 @@ func (p *process) stopped(r *request) {
 		}
 	}
 	a := p.pools[r.Pool].after(r)
+	a.held = a.held && hasTimers // Once none is left, any later one has been asked for since.
 	if len(a.revisions) < revision {
 		a.revisions = append(slices.Clone(a.revisions), a)
 	}

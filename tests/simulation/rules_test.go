@@ -41,7 +41,8 @@ func (w *world) checkAllowed(r *request, what string) {
 	if w.config.Clusters[cluster].Approval != api.ApproveNever && !r.approved && (!r.byTimer() || r.Interface == "repair") {
 		w.violate("rule 1: %s was %s without approval", r.Pool, what)
 	}
-	if r.byTimer() && a.held {
+	// A run that was paused in the backup goes on only if a person says so.
+	if r.byTimer() && a.held && !r.resumed {
 		w.violate("rule 1: %s was %s by a timer from a backup", r.Pool, what)
 	}
 }

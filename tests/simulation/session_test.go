@@ -84,6 +84,11 @@ func (s *session) write(ctx context.Context, do func() error) error {
 			if f.kind != engine.Unconfirmed {
 				s.stack = before
 			}
+			if f.kind == engine.Refused { // A provider that calls it refused has at least seen the group.
+				for _, g := range s.cloud.groups {
+					g.createdAt = g.createdAt.Add(-s.cloud.blind)
+				}
+			}
 		}
 		return &engine.Error{Kind: f.kind, Message: "the write failed"}
 	})

@@ -38,6 +38,7 @@ type world struct {
 	t      *rapid.T
 	dir    string
 	config *config.Config
+	theme  theme
 	*process
 	lastTick time.Time
 	backup   *backup
