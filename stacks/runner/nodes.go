@@ -53,6 +53,12 @@ func (x *execution) awaitNodes(ctx context.Context, g *pool.Generation) error {
 		return err
 	}
 	return x.withKubernetes(g, func(kubernetes driver.Kubernetes) error {
+		// A record from a backup may not know of a rollback that has begun to drain these nodes.
+		if x.Run.Work.Steps.Touched(api.StepDrain) {
+			if err := kubernetes.Uncordon(ctx, g.Live); err != nil {
+				return err
+			}
+		}
 		want := *x.Run.Work.Create.Size
 		if bounds := g.Live.Spec.Autoscaling; bounds != nil {
 			// The autoscaler may be taking idle nodes away already, but one has to prove that they work.

@@ -27,7 +27,13 @@ func (x *execution) takeSteps(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, step := range work.Remaining(p) {
+	for i, step := range work.Remaining(p) {
+		// The steps before may have taken hours, in which an unmanaged pool may have taken this one's name.
+		if i > 0 && (step.Action == api.StepDrain || step.Action == api.StepDelete) {
+			if err := x.read(ctx, p.Generation(step.Generation)); err != nil {
+				return err
+			}
+		}
 		if work.Rollback == nil && step.Phase() != "" {
 			x.journal.enter(step.Phase())
 		}

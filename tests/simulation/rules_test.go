@@ -228,6 +228,7 @@ func (w *world) checkEveryRunEnds() {
 			case api.RunAwaitingApproval:
 				continue
 			case api.RunPaused:
+				w.t.Logf("paused: %s", w.await(r.ID).Pause.Reason.Message)
 				w.must(w.service.Thaw(context.Background(), admin, cluster))
 				_, err = w.service.Continue(context.Background(), operator, r.ID)
 				w.must(err)
@@ -237,7 +238,7 @@ func (w *world) checkEveryRunEnds() {
 		if len(waiting) == 0 {
 			return
 		}
-		if round == 40 {
+		if round == 20 {
 			w.t.Fatalf("rule 7: runs %v do not end\n%s", waiting, w.story())
 		}
 		time.Sleep(time.Duration(round+1) * 10 * time.Second)
