@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -240,6 +241,11 @@ func (w *world) checkEveryRunEnds() {
 		}
 		if round == 20 {
 			w.t.Fatalf("rule 7: runs %v do not end\n%s", waiting, w.story())
+		}
+		if round == 10 { // Someone clears away the groups whose names a surge needs.
+			unlock := w.lock()
+			maps.DeleteFunc(w.cloud.groups, func(_ string, g *group) bool { return g.owner == "" || g.forgotten })
+			unlock()
 		}
 		time.Sleep(time.Duration(round+1) * 10 * time.Second)
 		w.check()
