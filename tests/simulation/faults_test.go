@@ -36,7 +36,7 @@ var knownFaults = map[string]struct {
 	"a firing ends a timed scale": {"rule 1: .* before the end of its timed scale", []edit{
 		{"stacks/plan/fire.go", "timer == pool.Schedule && p.Override.IsTimed()", "false"},
 	}},
-	"an unmanaged namesake is taken for ours": {"rule 2: ", []edit{
+	"an unmanaged namesake is taken for ours": {"rule (2: |3: .* owner: )", []edit{
 		{"stacks/pool/observe.go", "identity == programs.AnotherPool", "false"},
 	}},
 	"a delete that fails after its drain leaves the cordons": {"rule 7: .* is cordoned", []edit{
