@@ -67,9 +67,8 @@ dist: ## Write an archive for each of PLATFORMS, and their checksums, into dist/
 run: build ## Serve the sandbox on 127.0.0.1:8080
 	@exec bin/poolkeeper serve --sandbox $(RUN_FLAGS)
 
-# The longest suite goes first, so that the others fill its waits.
 test: build ## Unit and end-to-end tests, on the sandbox
-	$(SANDBOX_TEST) -p 3 -timeout 20m ./tests/e2e ./... -skip $(call any_of,$(SLOW))
+	$(SANDBOX_TEST) -timeout 20m ./... -skip $(call any_of,$(SLOW))
 
 test-slow: build ## The rest of them: every cloud, every field, and the slow faults
 	$(SANDBOX_TEST) -timeout 20m ./... -run $(call any_of,$(SLOW))
